@@ -37,8 +37,8 @@ impl Divergence {
     }
 
     /// Gives up, and returns nothing, where it would take more than linear time. Recurses as deep
-    /// as `body` nests.
-    pub(super) fn find(kernel: &KernelData, body: &[Stmt], lifetimes: &Lifetimes) -> Option<Self> {
+    /// as the kernel nests.
+    pub(super) fn find(kernel: &KernelData, lifetimes: &Lifetimes) -> Option<Self> {
         let mut walk = Walk {
             kernel,
             lifetimes,
@@ -48,7 +48,10 @@ impl Divergence {
             has_changed: false,
         };
         for _ in 0..MAX_WALKS {
-            walk.block(body);
+            for (_, routine) in kernel.routines.iter() {
+                walk.block(&routine.body);
+            }
+            walk.block(&kernel.body);
             if !std::mem::take(&mut walk.has_changed) {
                 return Some(walk.found);
             }

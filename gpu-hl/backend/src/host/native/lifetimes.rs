@@ -24,12 +24,23 @@ pub(super) enum Exchange {
     Match,
 }
 
+/// Whom the code at hand may have to wait for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Company {
+    /// The other gangs of its group, and other groups.
+    Gangs,
+    /// Other groups only, since the gang is its whole group.
+    Groups,
+    /// A subroutine sees nothing that others write.
+    Nobody,
+}
+
 impl Suspension {
-    /// The one at the end of `stmt`, or of each round if it is a loop. A gang that `is_alone` in
-    /// its group has nobody to wait for at a barrier.
-    pub(super) fn of(stmt: &Stmt, is_alone: bool) -> Option<Self> {
+    /// The one at the end of `stmt`, or of each round if it is a loop.
+    pub(super) fn of(stmt: &Stmt, company: Company) -> Option<Self> {
         match *stmt {
-            Stmt::Barrier(_) if is_alone => None,
+            _ if company == Company::Nobody => None,
+            Stmt::Barrier(_) if company == Company::Groups => None,
             Stmt::Barrier(Scope::Subgroup) => Some(Self::Subgroup(Exchange::Nothing)),
             Stmt::Barrier(_) => Some(Self::GroupBarrier),
             Stmt::Shuffle { mode, .. } => Some(Self::Subgroup(Exchange::Shuffle(mode))),
@@ -59,12 +70,12 @@ pub(super) struct Lifetimes {
     now: u32,
     /// The loops around the statement at hand, each with its first tick.
     loops: Vec<(u32, Label)>,
-    is_alone: bool,
+    company: Company,
 }
 
 impl Lifetimes {
-    /// Recurses as deep as `body` nests.
-    pub(super) fn new(kernel: &KernelData, body: &[Stmt], is_alone: bool) -> Self {
+    /// Recurses as deep as the kernel nests.
+    pub(super) fn new(kernel: &KernelData, company: Company) -> Self {
         let mut lifetimes = Self {
             values: kernel.values.map(|_| Span::default()),
             vars: kernel.vars.map(|_| Span::default()),
@@ -72,9 +83,13 @@ impl Lifetimes {
             suspensions: Vec::new(),
             now: 0,
             loops: Vec::new(),
-            is_alone,
+            company: Company::Nobody,
         };
-        lifetimes.block(body);
+        for (_, routine) in kernel.routines.iter() {
+            lifetimes.block(&routine.body);
+        }
+        lifetimes.company = company;
+        lifetimes.block(&kernel.body);
         lifetimes
     }
 
@@ -142,7 +157,7 @@ impl Lifetimes {
             stmt.blocks().for_each(|nested| self.block(nested));
 
             self.now += 1;
-            if Suspension::of(stmt, self.is_alone).is_some() {
+            if Suspension::of(stmt, self.company).is_some() {
                 self.suspensions.push(self.now);
             }
             if let Stmt::Block { label, .. } = *stmt {

@@ -12,9 +12,8 @@ use cranelift_module::{Module, ModuleError, default_libcall_names};
 
 use super::frame::Entry;
 
-/// The most stack that one function may take. Subroutines nest 64 deep, but a kernel's size is
-/// limited as a whole.
-const MAX_STACK_BYTES: u32 = 128 << 10;
+/// The most stack that a kernel and its subroutines may take. Rust's threads have 2 MiB.
+const MAX_STACK_BYTES: u32 = 256 << 10;
 
 pub(super) struct Machine {
     isa: OwnedTargetIsa,
@@ -99,7 +98,11 @@ impl Machine {
 }
 
 /// Compiled functions, which are freed with it.
-pub(super) struct Executable(Option<JITModule>);
+pub(super) struct Executable {
+    module: Option<JITModule>,
+    /// The stack that they take, should each call the next.
+    stack_bytes: u32,
+}
 
 // SAFETY: the module's memory provider is the default one, which only owns pages of the heap. Its
 // other parts are `Send`.
@@ -110,13 +113,16 @@ unsafe impl Sync for Executable {}
 impl Executable {
     pub(super) fn new(machine: &Machine) -> Self {
         let builder = JITBuilder::with_isa(machine.isa.clone(), default_libcall_names());
-        Self(Some(JITModule::new(builder)))
+        Self {
+            module: Some(JITModule::new(builder)),
+            stack_bytes: 0,
+        }
     }
 
     /// Compiles a function with an [`Entry`]'s signature. Returns nothing if it is too large, or if
     /// the system refuses the memory.
     pub(super) fn add(&mut self, function: Function) -> Option<Entry> {
-        let module = self.0.as_mut()?;
+        let module = self.module.as_mut()?;
         let mut context = Context::for_function(function);
         let dump = std::env::var_os("DUMP").is_some();
         context.set_disasm(dump); //DEBUG
@@ -139,7 +145,8 @@ impl Executable {
         if std::env::var_os("TIMES").is_some() {
             eprintln!("{n} instructions {:?}", t.elapsed());
         } //DEBUG
-        if context.compiled_code()?.frame_size > MAX_STACK_BYTES {
+        self.stack_bytes += context.compiled_code()?.frame_size;
+        if self.stack_bytes > MAX_STACK_BYTES {
             return None;
         }
         module.finalize_definitions().ok()?;
@@ -151,7 +158,7 @@ impl Executable {
 
 impl Drop for Executable {
     fn drop(&mut self) {
-        if let Some(module) = self.0.take() {
+        if let Some(module) = self.module.take() {
             // SAFETY: whoever calls one of its functions holds this until the call returns.
             unsafe { module.free_memory() };
         }

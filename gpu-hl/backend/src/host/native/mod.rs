@@ -96,7 +96,7 @@ impl Native {
     fn compile(&self, width: u32) -> Option<Program> {
         let machine = Machine::get().ok()?;
         let mut executable = Executable::new(machine);
-        let mut unit = Unit::new(self, machine, width);
+        let mut unit = Unit::new(self, machine, width)?;
         if std::env::var_os("TIMES").is_some() {
             eprint!(
                 "{} width {width}, {} statements: ",
@@ -109,11 +109,11 @@ impl Native {
         } //DEBUG
         for (routine, info) in self.kernel.routines.iter() {
             if !info.body.is_empty() {
-                let entry = executable.add(unit.subroutine(routine)?)?;
+                let entry = executable.add(unit.subroutine(routine))?;
                 unit.set_entry(routine, entry);
             }
         }
-        let entry = executable.add(unit.kernel()?)?;
+        let entry = executable.add(unit.kernel())?;
         Some(unit.finish(entry, executable))
     }
 }

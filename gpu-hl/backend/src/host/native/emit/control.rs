@@ -4,9 +4,9 @@
 //! are *parked*: their bits move from the mask of active lanes to a variable, and come back at the
 //! end of the statement.
 
+use super::cell::Cell;
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
-use cranelift_frontend::Variable;
 use smallvec::smallvec;
 
 use super::Emitter;
@@ -22,12 +22,21 @@ pub(super) struct Flow {
     /// Within an `if` whose arms both run, the lanes for which this one counts.
     pub selected: Option<Form>,
     /// The masks and counters of those statements, which a suspension must keep.
-    pub kept: Vec<Variable>,
+    pub kept: Vec<Cell>,
     /// Where the code starts again if a proof fails, until it has had an effect.
     pub retreat: Option<clif::Block>,
+    /// In the quick copy of a loop, how many labelled statements are around that loop.
+    pub quick_loop: Option<usize>,
     exits: Vec<Exit>,
     /// Where to go when no lane is left active: the nearest places at which some come back.
     idle: Vec<clif::Block>,
+}
+
+impl Flow {
+    /// How many labelled statements are open.
+    pub(super) fn depth(&self) -> usize {
+        self.exits.len()
+    }
 }
 
 /// The end of a labelled statement.
@@ -35,7 +44,7 @@ struct Exit {
     label: Label,
     block: clif::Block,
     /// The lanes that have left it, if they need not all leave together.
-    parked: Option<Variable>,
+    parked: Option<Cell>,
     /// How many times some have been parked there so far.
     departures: usize,
     /// Whether the code has had an effect on some way there.
@@ -45,12 +54,12 @@ struct Exit {
 impl Emitter<'_, '_> {
     pub(super) fn start_whole(&mut self) {
         let all = self.all_lanes();
-        self.b.def_var(self.active, all);
+        self.put(self.active, all);
         self.flow.is_whole = true;
     }
 
     pub(super) fn start_with(&mut self, active: Clif) {
-        self.b.def_var(self.active, active);
+        self.put(self.active, active);
         self.flow.is_whole = self.width == 1;
     }
 
@@ -61,7 +70,7 @@ impl Emitter<'_, '_> {
     pub(super) fn active_bits(&mut self) -> Clif {
         match self.flow.is_whole {
             true => self.all_lanes(),
-            false => self.b.use_var(self.active),
+            false => self.fetch(self.active),
         }
     }
 
@@ -207,9 +216,9 @@ impl Emitter<'_, '_> {
         self.park_unless(condition, waiting);
         self.arm(then);
         if !otherwise.is_empty() {
-            let [done, rest] = [self.active, waiting].map(|mask| self.b.use_var(mask));
-            self.b.def_var(self.active, rest);
-            self.b.def_var(waiting, done);
+            let [done, rest] = [self.active, waiting].map(|mask| self.fetch(mask));
+            self.put(self.active, rest);
+            self.put(waiting, done);
             self.arm(otherwise);
         }
         self.rejoin(waiting, was_whole, departures);
@@ -229,7 +238,7 @@ impl Emitter<'_, '_> {
         let was_whole = self.flow.is_whole;
         let departures = self.departures();
         let block = self.b.create_block();
-        let parked = self.divergence.labels[label].then(|| self.new_mask());
+        let parked = self.unit.divergence.labels[label].then(|| self.new_mask());
         self.flow.idle.extend(parked.map(|_| block));
         self.flow.exits.push(Exit {
             label,
@@ -262,7 +271,7 @@ impl Emitter<'_, '_> {
         // To start again after a loop could take long.
         self.flow.retreat = None;
         self.labelled(label, |this| {
-            let is_whole = this.flow.is_whole && !this.divergence.thins[label];
+            let is_whole = this.flow.is_whole && !this.unit.divergence.thins[label];
             if this.gains_from_quick_copy(stmt) {
                 this.quick_copy(stmt, &mut round);
             }
@@ -311,10 +320,12 @@ impl Emitter<'_, '_> {
         let Flow {
             is_whole, retreat, ..
         } = self.flow;
-        let exit = self.exit(label);
+        let depth = self.depth_of(label);
+        let way_out = self.way_out(depth);
+        let exit = &mut self.flow.exits[depth];
         exit.has_had_effect |= retreat.is_none();
         let target = match exit.parked.filter(|_| !is_whole) {
-            None => exit.block,
+            None => way_out.unwrap_or(exit.block),
             Some(parked) => {
                 exit.departures += 1;
                 let never = self.constant(false.into());
@@ -335,13 +346,12 @@ impl Emitter<'_, '_> {
 
     /// For a `label` whose statement is the innermost.
     fn leave_unless(&mut self, condition: &Form, label: Label) {
-        let Exit { block, parked, .. } = *self.exit(label);
-        if condition.as_uniform().is_none()
-            && let Some([staying, leaving]) = self.assume_agreement(condition)
+        let depth = self.depth_of(label);
+        let Exit { block, parked, .. } = self.flow.exits[depth];
+        if let Some(way_out) = self.way_out(depth)
+            && let Some(all) = self.truth(condition, true)
         {
-            self.enter(leaving);
-            self.b.ins().jump(block, &[]);
-            return self.enter(staying);
+            return self.require(&all, way_out);
         }
         match (condition.as_uniform(), parked) {
             (Some(condition), _) => self.require(&[condition], block),
@@ -352,9 +362,9 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn exit(&mut self, label: Label) -> &mut Exit {
-        let exit = self.flow.exits.iter_mut().rfind(|exit| exit.label == label);
-        exit.expect("a break is within its label")
+    fn depth_of(&self, label: Label) -> usize {
+        let depth = self.flow.exits.iter().rposition(|exit| exit.label == label);
+        depth.expect("a break is within its label")
     }
 
     /// It grows whenever lanes are parked at the end of a statement that is still open.
@@ -363,36 +373,36 @@ impl Emitter<'_, '_> {
     }
 
     /// An empty one, which is kept until `rejoin`.
-    fn new_mask(&mut self) -> Variable {
-        let mask = self.variable(types::I32);
+    fn new_mask(&mut self) -> Cell {
+        let mask = self.new_cell(types::I32);
         let none = self.int(types::I32, 0);
-        self.b.def_var(mask, none);
+        self.put(mask, none);
         self.flow.kept.push(mask);
         mask
     }
 
-    fn park_unless(&mut self, condition: &Form, parked: Variable) {
+    fn park_unless(&mut self, condition: &Form, parked: Cell) {
         let bits = self.hinted_bits(condition);
         let active = self.active_bits();
         let staying = self.b.ins().band(active, bits);
         let leaving = self.b.ins().bxor(active, staying);
-        let earlier = self.b.use_var(parked);
+        let earlier = self.fetch(parked);
         let all_parked = self.b.ins().bor(earlier, leaving);
-        self.b.def_var(parked, all_parked);
-        self.b.def_var(self.active, staying);
+        self.put(parked, all_parked);
+        self.put(self.active, staying);
         self.flow.is_whole = false;
     }
 
     /// Makes `parked` lanes active again at the end of a statement. `was_whole` and `departures`
     /// are from its start.
-    fn rejoin(&mut self, parked: Variable, was_whole: bool, departures: usize) {
+    fn rejoin(&mut self, parked: Cell, was_whole: bool, departures: usize) {
         self.flow.kept.pop();
         self.release(&[parked]);
         let has_lost_lanes = self.departures() != departures;
         if was_whole && !has_lost_lanes {
             return self.start_whole();
         }
-        let [active, parked] = [self.active, parked].map(|mask| self.b.use_var(mask));
+        let [active, parked] = [self.active, parked].map(|mask| self.fetch(mask));
         let active = self.b.ins().bor(active, parked);
         self.start_with(active);
         if has_lost_lanes {
@@ -406,7 +416,7 @@ impl Emitter<'_, '_> {
             .idle
             .last()
             .expect("the other lanes are parked somewhere");
-        let active = self.b.use_var(self.active);
+        let active = self.fetch(self.active);
         self.require(&[active], idle);
         self.flow.is_whole = false;
     }

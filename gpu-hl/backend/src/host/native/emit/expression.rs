@@ -41,6 +41,7 @@ impl Emitter<'_, '_> {
             Expr::Cast(_) => self.cast(&operands[0], scalar),
             Expr::Bitcast(_) => self.bitcast(&operands[0], scalar),
         };
+
         self.define(result, form);
     }
 

@@ -9,6 +9,7 @@ mod atomic;
 mod bytes;
 mod calls;
 mod cast;
+mod cell;
 mod check;
 mod control;
 mod expression;
@@ -28,9 +29,10 @@ use std::sync::Arc;
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlags, StackSlot, Type, types};
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
+use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::cell::{Cell, Cells};
 use self::check::Check;
 use self::control::Flow;
 use self::form::{Clif, Form};
@@ -38,7 +40,7 @@ use self::storage::{Binding, Held};
 use super::callback::Callback;
 use super::divergence::Divergence;
 use super::frame::{Entry, Header, Word};
-use super::lifetimes::{Lifetimes, Suspension};
+use super::lifetimes::{Company, Lifetimes, Suspension};
 use super::machine::{Executable, Machine};
 use super::{Native, Program};
 use crate::host::layout::{self, Layout};
@@ -52,6 +54,9 @@ pub(super) struct Unit<'a> {
     /// The lanes in a gang.
     width: usize,
     subgroup_width: u32,
+    company: Company,
+    lifetimes: Lifetimes,
+    divergence: Divergence,
     frame_bytes: usize,
     words: Vec<Word>,
     suspensions: Vec<Suspension>,
@@ -62,11 +67,25 @@ pub(super) struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    pub(super) fn new(native: &'a Native, machine: &'a Machine, width: u32) -> Self {
+    /// Returns nothing if the kernel is too involved for gangs of this `width`.
+    pub(super) fn new(native: &'a Native, machine: &'a Machine, width: u32) -> Option<Self> {
+        let kernel = &native.kernel;
+        let company = match kernel.group_size == Some([width, 1, 1]) {
+            true => Company::Groups,
+            false => Company::Gangs,
+        };
+        let lifetimes = Lifetimes::new(kernel, company);
+        let divergence = match width {
+            1 => Divergence::none(kernel),
+            _ => Divergence::find(kernel, &lifetimes)?,
+        };
         let width = width as usize;
         let private_bytes = native.layout.private_bytes * width;
-        Self {
-            kernel: &native.kernel,
+        Some(Self {
+            kernel,
+            company,
+            lifetimes,
+            divergence,
             layout: &native.layout,
             machine,
             width,
@@ -77,12 +96,12 @@ impl<'a> Unit<'a> {
             callbacks: Vec::new(),
             entries: FxHashMap::default(),
             passed: FxHashMap::default(),
-        }
+        })
     }
 
-    pub(super) fn kernel(&mut self) -> Option<clif::Function> {
-        self.function(&self.kernel.body, |emitter, body, third| {
-            if emitter.lifetimes.suspends() {
+    pub(super) fn kernel(&mut self) -> clif::Function {
+        self.function(&self.kernel.body, self.company, |emitter, body, third| {
+            if emitter.unit.lifetimes.suspends() {
                 emitter.resumable(body, third);
             } else {
                 emitter.for_each_gang(body);
@@ -91,9 +110,10 @@ impl<'a> Unit<'a> {
     }
 
     /// The subroutines that it calls must have their entries.
-    pub(super) fn subroutine(&mut self, routine: Routine) -> Option<clif::Function> {
+    pub(super) fn subroutine(&mut self, routine: Routine) -> clif::Function {
         self.function(
             &self.kernel.routines[routine].body,
+            Company::Nobody,
             |emitter, body, active| {
                 emitter.start_with(active);
                 emitter.block(body);
@@ -125,16 +145,10 @@ impl<'a> Unit<'a> {
     fn function(
         &mut self,
         body: &'a [Stmt],
+        company: Company,
         write: impl FnOnce(&mut Emitter<'_, 'a>, &'a [Stmt], Clif),
-    ) -> Option<clif::Function> {
+    ) -> clif::Function {
         let kernel = self.kernel;
-        let is_alone = kernel.group_size == Some([self.width as u32, 1, 1]);
-        let lifetimes = Lifetimes::new(kernel, body, is_alone);
-        let divergence = match self.width {
-            1 => Divergence::none(kernel),
-            _ => Divergence::find(kernel, body, &lifetimes)?,
-        };
-
         let signature = self.machine.entry_signature();
         let mut function = clif::Function::with_name_signature(Default::default(), signature);
         let mut context = FunctionBuilderContext::new();
@@ -149,23 +163,20 @@ impl<'a> Unit<'a> {
         let mut emitter = Emitter {
             kernel,
             width: self.width,
-            is_alone,
-            lifetimes,
-            divergence,
+            company,
             table: params[0],
             frame: params[1],
             position: None,
-            active: b.declare_var(types::I32),
+            active: Cell::Register(b.declare_var(types::I32), types::I32),
             flow: Flow::default(),
             values: FxHashMap::default(),
             vars: FxHashMap::default(),
             declared: Vec::new(),
-            spare: FxHashMap::default(),
-            variable_types: vec![types::I32],
+            cells: Cells::default(),
             check: None,
             checked: FxHashSet::default(),
             resumptions: Vec::new(),
-            saved: 0..0,
+            spilled: 0..0,
             lane_slot: b.create_sized_stack_slot(empty_slot.clone()),
             call_slot: b.create_sized_stack_slot(empty_slot),
             unit: self,
@@ -174,7 +185,7 @@ impl<'a> Unit<'a> {
         write(&mut emitter, body, params[2]);
         emitter.b.seal_all_blocks();
         emitter.b.finalize();
-        Some(function)
+        function
     }
 }
 
@@ -184,32 +195,27 @@ struct Emitter<'f, 'a> {
     unit: &'f mut Unit<'a>,
     kernel: &'a KernelData,
     width: usize,
-    /// Whether the gang is its whole group.
-    is_alone: bool,
-    lifetimes: Lifetimes,
-    divergence: Divergence,
+    company: Company,
     table: Clif,
     frame: Clif,
     /// The group and the first lane along axis 0, where they are not read from the header.
     position: Option<[Clif; 2]>,
     /// A bit for each active lane.
-    active: Variable,
+    active: Cell,
     flow: Flow,
     values: FxHashMap<Value, Binding>,
     vars: FxHashMap<Var, Held>,
     /// The variables that are in scope.
     declared: Vec<Var>,
-    /// Cranelift's variables whose scope has ended. Each costs it memory for every block.
-    spare: FxHashMap<Type, Vec<Variable>>,
-    variable_types: Vec<Type>,
+    cells: Cells,
     /// A check that the next access may make on its slow path.
     check: Option<Check>,
     /// The conditions of the checks so far, which are false only at a fault.
     checked: FxHashSet<Value>,
     /// Where the code goes on after each suspension.
     resumptions: Vec<clif::Block>,
-    /// Where in the frame the variables are during a suspension.
-    saved: std::ops::Range<usize>,
+    /// Where in the frame cells are spilled to.
+    spilled: std::ops::Range<usize>,
     /// The stack's room for going lane by lane, and for a callback's words.
     lane_slot: StackSlot,
     call_slot: StackSlot,
@@ -310,7 +316,9 @@ impl Emitter<'_, '_> {
         match *stmt {
             Stmt::Let(result, ref expr) => self.expression(result, expr),
             Stmt::Declare(var, value) => self.declare(var, value),
-            Stmt::Assign(var, value) => self.assign(var, value, self.divergence.is_masked(stmt)),
+            Stmt::Assign(var, value) => {
+                self.assign(var, value, self.unit.divergence.is_masked(stmt))
+            }
             Stmt::Read(result, var) => self.read(result, var),
             Stmt::DeclareArray(array) => self.clear(array),
             Stmt::Load(ref results, access) => self.load(results, access),

@@ -7,10 +7,12 @@
 
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 
-use super::Emitter;
+use rustc_hash::FxHashSet;
+
 use super::form::Form;
 use super::storage::Held;
-use crate::host::native::lifetimes::Suspension;
+use super::{ACCESS, Emitter};
+use crate::host::native::lifetimes::{Company, Suspension};
 use crate::ir::{ImageUse, Stmt};
 
 impl Emitter<'_, '_> {
@@ -35,7 +37,7 @@ impl Emitter<'_, '_> {
     pub(super) fn has_separable_lanes(&self, body: &[Stmt]) -> bool {
         self.width > 1
             && !self.unit.layout.has_shared
-            && Stmt::walk(body).all(|stmt| Suspension::of(stmt, false).is_none())
+            && Stmt::walk(body).all(|stmt| Suspension::of(stmt, Company::Gangs).is_none())
     }
 
     /// Goes to the first block if the hints show that `flag` is true in all lanes, to the second if
@@ -57,13 +59,13 @@ impl Emitter<'_, '_> {
         let statements = || stmt.blocks().flat_map(|body| Stmt::walk(body));
         let is_obstacle = |inner: &Stmt| {
             matches!(inner, Stmt::Loop { .. } | Stmt::For { .. })
-                || Suspension::of(inner, self.is_alone).is_some()
+                || Suspension::of(inner, self.company).is_some()
         };
         let has_slow_path = |inner: &Stmt| {
             matches!(inner, Stmt::Load(..) | Stmt::Store(..))
-                && self.divergence.has_varying_operand(inner)
+                && self.unit.divergence.has_varying_operand(inner)
         };
-        Suspension::of(stmt, self.is_alone).is_none()
+        Suspension::of(stmt, self.company).is_none()
             && !statements().any(is_obstacle)
             && statements().any(has_slow_path)
     }
@@ -78,24 +80,42 @@ impl Emitter<'_, '_> {
 
         self.b.switch_to_block(top);
         self.start_whole();
+        let mut seen = FxHashSet::default();
         let assigned = Stmt::walk(std::slice::from_ref(stmt)).filter_map(|inner| match inner {
-            Stmt::Assign(var, _) => self.vars.get(var),
+            Stmt::Assign(var, _) if seen.insert(var) => self.vars.get(var),
             _ => None,
         });
-        let variables: Vec<_> = assigned.flat_map(Held::all_parts).copied().collect();
-        let checkpoint: Vec<_> = variables.iter().map(|&it| self.b.use_var(it)).collect();
+        let cells: Vec<_> = assigned.flat_map(Held::all_parts).copied().collect();
+        let checkpoint: Vec<_> = cells.iter().map(|&cell| self.fetch(cell)).collect();
+        self.flow.quick_loop = Some(self.flow.depth() - 1);
         self.flow.retreat = Some(retreat);
         round(self);
         self.flow.retreat = None;
+        self.flow.quick_loop = None;
         let whole = self.whole();
         self.require(&whole, careful);
         self.b.ins().jump(top, &[]);
         self.b.seal_block(top);
 
         self.enter(retreat);
-        for (variable, value) in variables.into_iter().zip(checkpoint) {
-            self.b.def_var(variable, value);
+        for (&cell, value) in cells.iter().zip(checkpoint) {
+            self.put(cell, value);
         }
         self.merge(careful);
+
+        // A trip through memory parts the two copies' variables. If the allocator of registers saw
+        // them as one, the slow paths would push them out of their registers in both.
+        let spilled = self.spill(&cells);
+        // Cranelift would take the value of the latest store for a load of it.
+        let elsewhere = self.room(self.lane_slot, 8);
+        self.b.ins().store(ACCESS, self.frame, elsewhere, 0);
+        self.reload(spilled);
+    }
+
+    /// In the quick copy of a loop, where lanes should go to leave the statement at `depth`. The
+    /// careful copy takes that way, if it can do the round again.
+    pub(super) fn way_out(&self, depth: usize) -> Option<clif::Block> {
+        self.retreat()
+            .filter(|_| self.flow.quick_loop.is_some_and(|own| depth <= own))
     }
 }

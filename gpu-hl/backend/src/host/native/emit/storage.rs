@@ -1,7 +1,7 @@
 //! Where values and variables are kept: in registers, or in the frame across a suspension.
 
+use super::cell::Cell;
 use cranelift_codegen::ir::{InstBuilder, Type, types};
-use cranelift_frontend::Variable;
 use smallvec::{SmallVec, smallvec};
 
 use super::form::{Clif, Form, Ramp, Shape, has_ramps, scalar_type, vector_type};
@@ -32,16 +32,16 @@ pub(super) enum Binding {
 #[derive(Clone)]
 pub(super) struct Held {
     packing: Packing,
-    parts: Parts<Variable>,
+    parts: Parts<Cell>,
 }
 
 impl Held {
-    pub(super) fn all_parts(&self) -> &[Variable] {
+    pub(super) fn all_parts(&self) -> &[Cell] {
         &self.parts
     }
 
     /// Those that anything reads so far.
-    pub(super) fn parts(&self) -> &[Variable] {
+    pub(super) fn parts(&self) -> &[Cell] {
         let has_idle_ramp = self.packing.has_ramp() && self.packing.step.is_none();
         &self.parts[..self.parts.len() - 2 * usize::from(has_idle_ramp)]
     }
@@ -74,7 +74,7 @@ impl Emitter<'_, '_> {
     pub(super) fn define(&mut self, value: Value, form: Form) {
         let binding = match form.shape {
             Shape::Uniform(_, Some(constant)) => Binding::Constant(constant),
-            _ if self.lifetimes.crosses_suspension(value) => {
+            _ if self.unit.lifetimes.crosses_suspension(value) => {
                 let mut packing = Packing {
                     scalar: form.scalar,
                     is_varying: form.as_uniform().is_none(),
@@ -93,7 +93,7 @@ impl Emitter<'_, '_> {
 
     pub(super) fn declare(&mut self, var: Var, value: Value) {
         let form = self.get(value);
-        let held = self.hold(&form, self.divergence.vars[var]);
+        let held = self.hold(&form, self.unit.divergence.vars[var]);
         self.vars.insert(var, held);
         self.declared.push(var);
     }
@@ -129,37 +129,21 @@ impl Emitter<'_, '_> {
             step: None,
         };
         let types = self.part_types(packing);
-        let parts = types.iter().map(|&ty| self.variable(ty)).collect();
+        let parts = types.iter().map(|&ty| self.new_cell(ty)).collect();
         let mut held = Held { packing, parts };
         self.set(&mut held, form);
         held
     }
 
-    pub(super) fn variable(&mut self, ty: Type) -> Variable {
-        let spare = self.spare.get_mut(&ty).and_then(Vec::pop);
-        spare.unwrap_or_else(|| {
-            let variable = self.b.declare_var(ty);
-            self.variable_types.push(ty);
-            variable
-        })
-    }
-
-    pub(super) fn release(&mut self, variables: &[Variable]) {
-        for &variable in variables {
-            let ty = self.variable_types[variable.as_u32() as usize];
-            self.spare.entry(ty).or_default().push(variable);
-        }
-    }
-
     pub(super) fn set(&mut self, held: &mut Held, form: &Form) {
         held.packing.learn(form);
         for (&variable, part) in held.parts.iter().zip(self.pack(held.packing, form)) {
-            self.b.def_var(variable, part);
+            self.put(variable, part);
         }
     }
 
     pub(super) fn current(&mut self, held: &Held) -> Form {
-        let parts: Parts<_> = held.parts().iter().map(|&it| self.b.use_var(it)).collect();
+        let parts: Parts<_> = held.parts().iter().map(|&it| self.fetch(it)).collect();
         self.unpack(held.packing, &parts)
     }
 

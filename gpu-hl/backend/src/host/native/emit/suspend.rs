@@ -34,7 +34,7 @@ impl Emitter<'_, '_> {
 
     /// Values that are needed later are in the frame already. This keeps the variables there too.
     pub(super) fn suspend_if_needed(&mut self, stmt: &Stmt) {
-        let Some(suspension) = Suspension::of(stmt, self.is_alone) else {
+        let Some(suspension) = Suspension::of(stmt, self.company) else {
             return;
         };
         let number = self.unit.suspensions.len();
@@ -43,32 +43,17 @@ impl Emitter<'_, '_> {
         let mut kept = vec![self.active];
         kept.extend(&self.flow.kept);
         for var in &self.declared {
-            if self.lifetimes.outlives_suspension(*var, number) {
+            if self.unit.lifetimes.outlives_suspension(*var, number) {
                 kept.extend(self.vars[var].parts());
             }
         }
-        let parts: Vec<_> = kept.iter().map(|&it| self.b.use_var(it)).collect();
-        let types: Vec<_> = parts.iter().map(|&part| self.type_of(part)).collect();
-        let offset = self.room_for_variables(parts.len() * 16);
-        self.save(&parts, offset);
+        let spilled = self.spill(&kept);
         self.stop(number + 1);
 
         let resumption = self.b.create_block();
         self.resumptions.push(resumption);
         self.b.switch_to_block(resumption);
-        for (variable, part) in kept.into_iter().zip(self.restore(&types, offset)) {
-            self.b.def_var(variable, part);
-        }
-    }
-
-    /// A gang is at one suspension at a time, so they all share the room while it is large enough.
-    fn room_for_variables(&mut self, bytes: usize) -> usize {
-        if self.saved.len() < bytes {
-            let bytes = bytes.next_power_of_two();
-            let offset = self.reserve(bytes);
-            self.saved = offset..offset + bytes;
-        }
-        self.saved.start
+        self.reload(spilled);
     }
 
     /// A shuffle, a vote or a match, which the runner works out from the headers.
