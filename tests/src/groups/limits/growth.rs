@@ -1,11 +1,12 @@
 //! Ten times the kernel costs ten times as much to compile. The measures are counts, which no load
 //! on the machine changes.
 
+use std::ops::RangeInclusive;
 use std::process::Command;
 use std::{env, fs};
 
 use anyhow::{Context as _, Result, ensure};
-use gpu_hl::Device;
+use gpu_hl::{Device, HostOptions};
 
 use super::shapes::SHAPES;
 use crate::harness::{Context, Selector, child, emulator, heap, skip};
@@ -19,8 +20,14 @@ const SIZES: [u32; 2] = [200, 2000];
 const MOST_BYTES_RATIO: f64 = 16.0;
 const MOST_INSTRUCTIONS_RATIO: f64 = 11.5;
 
+/// A shape that grows by less has been optimised away, and tests nothing.
+const LEAST_RATIO: f64 = 5.0;
+
 /// `cost` is given a shape's position and a size.
-fn compare(most: f64, mut cost: impl FnMut(usize, u32) -> Result<u64>) -> Result<()> {
+fn compare(
+    allowed: RangeInclusive<f64>,
+    mut cost: impl FnMut(usize, u32) -> Result<u64>,
+) -> Result<()> {
     let mut steep = Vec::new();
     for (position, (name, _)) in SHAPES.iter().enumerate() {
         let (small, large) = (
@@ -29,8 +36,8 @@ fn compare(most: f64, mut cost: impl FnMut(usize, u32) -> Result<u64>) -> Result
         );
         let ratio = large as f64 / small as f64;
         println!("{name}: {small}, then {ratio:.1} times that");
-        // A shape that hardly grows has been optimised away, and tests nothing.
-        steep.extend((!(5.0..=most).contains(&ratio)).then(|| format!("{name} by {ratio:.1}")));
+
+        steep.extend((!allowed.contains(&ratio)).then(|| format!("{name} by {ratio:.1}")));
     }
     ensure!(
         steep.is_empty(),
@@ -45,15 +52,24 @@ pub(super) fn in_bytes(context: &Context) -> Result<()> {
 }
 
 pub(super) fn compile_all_shapes(selector: &Selector) -> Result<()> {
-    let device = selector.open()?;
-    compare(MOST_BYTES_RATIO, |position, size| {
+    let bytes = |device: &Device, position: usize, size| {
         let before = heap::taken();
-        SHAPES[position].1.compile(&device, size)?;
+        SHAPES[position].1.compile(device, size)?;
         Ok(heap::taken() - before)
+    };
+    let interpreter = Device::host(HostOptions::default().interpret())?;
+    compare(LEAST_RATIO..=MOST_BYTES_RATIO, |position, size| {
+        bytes(&interpreter, position, size)
+    })?;
+
+    // The same shapes in native code. A larger kernel gets narrower gangs, so it may grow by less.
+    let native = selector.open()?;
+    compare(1.0..=MOST_BYTES_RATIO, |position, size| {
+        bytes(&native, position, size)
     })
 }
 
-pub(super) fn in_instructions(context: &Context) -> Result<()> {
+pub(super) fn in_instructions(_: &Context) -> Result<()> {
     if emulator().is_some() {
         return Err(skip("valgrind cannot count under an emulator"));
     }
@@ -72,7 +88,7 @@ pub(super) fn in_instructions(context: &Context) -> Result<()> {
         ]);
         command.arg(env::current_exe()?).args([
             "--child",
-            context.selector.as_str(),
+            "interpreter",
             "limits::compile_one_shape",
         ]);
         let output = command.env(SHAPE, format!("{position} {size}")).output()?;
@@ -90,7 +106,7 @@ pub(super) fn in_instructions(context: &Context) -> Result<()> {
             .parse()?)
     };
     let starting = instructions(0, 0)?;
-    compare(MOST_INSTRUCTIONS_RATIO, |position, size| {
+    compare(LEAST_RATIO..=MOST_INSTRUCTIONS_RATIO, |position, size| {
         Ok(instructions(position, size)? - starting)
     })
 }
