@@ -46,7 +46,7 @@ fn in_parts(
     let start = |number: u64| len.min(number as usize * piece);
     threads.share(&Job {
         pieces: len.div_ceil(piece) as u64,
-        longest_claim: u64::MAX,
+        is_chained: false,
         cost: Some(cost),
         work: &|claims| claims.for_each(|claim| work(start(claim.start)..start(claim.end))),
     });
