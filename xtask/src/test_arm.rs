@@ -13,6 +13,8 @@ const QEMU: &str = "qemu-aarch64";
 const GCC: &str = "aarch64-linux-gnu-gcc";
 /// Where Debian puts the target's C library.
 const LIBRARIES: &str = "/usr/aarch64-linux-gnu";
+/// Some cases take minutes under qemu.
+const TIMEOUT: [&str; 2] = ["--timeout", "1800"];
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -36,7 +38,10 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
 
     let folder = workspace::target().join(TARGET).join(PROFILE);
     let libraries = env::var_os("QEMU_LD_PREFIX").unwrap_or_else(|| LIBRARIES.into());
+    let sets_time = |option: &String| option.starts_with("--timeout") || option == "--in-process";
+    let has_timeout = args.suite.iter().any(sets_time);
     cmd!(shell, "{QEMU} {folder}/gpu-hl-suite --device host")
+        .args(if has_timeout { &[][..] } else { &TIMEOUT })
         .args(&args.suite)
         .envs(setup::environment())
         .env("QEMU_LD_PREFIX", libraries)

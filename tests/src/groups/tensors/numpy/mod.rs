@@ -246,8 +246,8 @@ impl Tester {
 /// The functions that compute nothing that NumPy does. Other cases test them.
 const WITHOUT_COUNTERPART: &str = "\
     apply apply_as dtype evaluate from_any_array from_array from_buffer from_dlpack \
-    from_ndarray from_slice into_any into_any_array into_array into_dlpack is_empty item len \
-    map plan rank save_npy save_npz shape stream to to_ndarray to_vec typed view view_mut \
+    from_ndarray from_slice from_vec into_any into_any_array into_array into_dlpack is_empty \
+    item len map plan rank save_npy save_npz shape stream to to_ndarray to_vec typed view view_mut \
     zip_map zip_map3";
 
 /// The functions that the tables call through helpers.
