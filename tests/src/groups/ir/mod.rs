@@ -10,6 +10,7 @@ pub(super) mod kit;
 mod lanes;
 mod launches;
 mod look_back;
+mod native_code;
 mod operations;
 mod proofs;
 mod storage;
@@ -71,6 +72,23 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("control_flow", lanes::control_flow),
     Case::new("generated_control_flow", flow::generated),
     Case::new("generated_kernels", gangs::agree_with_the_interpreter),
+    Case::new("loads_follow_stores", native_code::loads_follow_stores),
+    Case::new(
+        "the_least_integer_divides",
+        native_code::the_least_integer_divides,
+    ),
+    Case::new(
+        "a_lane_waits_for_another_subgroup",
+        native_code::a_lane_waits_for_another_subgroup,
+    )
+    .once(),
+    Case::new("very_wide_accesses", native_code::very_wide_accesses).once(),
+    Case::new("every_half", native_code::every_half).once(),
+    Case::new(
+        "the_host_says_how_it_runs",
+        native_code::the_host_says_how_it_runs,
+    )
+    .once(),
     Case::new("barriers", lanes::barriers),
     Case::new("subgroups", lanes::subgroups),
     Case::new("subgroups_of_any_width", lanes::subgroups_of_any_width).once(),

@@ -27,10 +27,10 @@ use self::emit::Unit;
 use self::frame::{Entry, Word};
 use self::lifetimes::Suspension;
 use self::machine::{Executable, Machine};
-use super::layout::{Layout, Uniform};
-use crate::ir::{KernelData, Lowered, Stmt, with_deep_stack};
+use super::layout::{Layout, Uniform, may_wait};
+use crate::ir::{Expr, KernelData, Lowered, Stmt, with_deep_stack};
 
-/// The widths of gangs, each with the most statements that a kernel may have at that width. The
+/// The widths of gangs, each with the most operations that a kernel may have at that width. The
 /// time to compile grows with both. A larger kernel is interpreted.
 const WIDTHS: [(u32, usize); 4] = [(16, 300), (8, 1500), (4, 6000), (1, 40_000)];
 
@@ -53,13 +53,14 @@ impl Native {
     pub(super) fn new(lowered: &Lowered, layout: Arc<Layout>) -> Option<Self> {
         let kernel = &lowered.kernel;
         let subgroup_width = lowered.target.subgroup_width;
-        let size = kernel.statements().filter(|stmt| is_work(stmt)).count();
+        let size = kernel.statements().map(operations).sum::<usize>();
         let (mut widest, _) = WIDTHS.into_iter().find(|&(_, most)| size <= most)?;
         if widest == 8 && kernel.group_size == Some([16, 1, 1]) {
             // One gang then has no barriers, which is worth the time to compile it.
             widest = 16;
         }
-        if kernel.uses_subgroups() {
+        // A lane may wait for one of another subgroup, so that must be in another gang.
+        if kernel.uses_subgroups() || Stmt::walk(&kernel.body).any(may_wait) {
             widest = widest.min(subgroup_width);
         }
         if let Ok(w) = std::env::var("WIDTH") {
@@ -101,10 +102,7 @@ impl Native {
             eprint!(
                 "{} width {width}, {} statements: ",
                 self.kernel.name,
-                self.kernel
-                    .statements()
-                    .filter(|stmt| is_work(stmt))
-                    .count()
+                self.kernel.statements().map(operations).sum::<usize>()
             );
         } //DEBUG
         for (routine, info) in self.kernel.routines.iter() {
@@ -118,13 +116,18 @@ impl Native {
     }
 }
 
-/// Whether `stmt` adds instructions to a kernel's code.
-fn is_work(stmt: &Stmt) -> bool {
-    use crate::ir::Expr::Const;
-    !matches!(
-        stmt,
-        Stmt::Let(_, Const(_)) | Stmt::Read(..) | Stmt::Comment(_)
-    )
+/// About how many operations `stmt` is for each lane.
+fn operations(stmt: &Stmt) -> usize {
+    match stmt {
+        Stmt::Let(_, Expr::Const(_)) | Stmt::Read(..) | Stmt::Comment(_) => 0,
+        Stmt::Load(values, _)
+        | Stmt::Store(_, values)
+        | Stmt::Print(_, values)
+        | Stmt::Enter(values)
+        | Stmt::Return(values) => values.len().max(1),
+        Stmt::Call { results, args, .. } => 1 + results.len() + args.len(),
+        _ => 1,
+    }
 }
 
 impl fmt::Debug for Native {

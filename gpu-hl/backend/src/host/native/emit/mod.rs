@@ -182,6 +182,8 @@ impl<'a> Unit<'a> {
             unit: self,
             b,
         };
+        // In a loop that no store comes before, Cranelift would take a load after a store for one before it.
+        emitter.forget_memory();
         write(&mut emitter, body, params[2]);
         emitter.b.seal_all_blocks();
         emitter.b.finalize();
@@ -205,7 +207,7 @@ struct Emitter<'f, 'a> {
     flow: Flow,
     values: FxHashMap<Value, Binding>,
     vars: FxHashMap<Var, Held>,
-    /// The variables that are in scope.
+    /// The variables that are in scope and have a register. There are few registers.
     declared: Vec<Var>,
     cells: Cells,
     /// A check that the next access may make on its slow path.
@@ -299,8 +301,11 @@ impl Emitter<'_, '_> {
             self.note_effects(stmt);
         }
         self.finish_check();
-        for var in self.declared.split_off(outer) {
-            if let Some(held) = self.vars.remove(&var) {
+        self.declared.truncate(outer);
+        for stmt in block {
+            if let Stmt::Declare(var, _) = stmt
+                && let Some(held) = self.vars.remove(var)
+            {
                 self.release(held.all_parts());
             }
         }
@@ -414,6 +419,12 @@ impl Emitter<'_, '_> {
             words.len() - 1
         });
         self.b.ins().load(ty, FIXED, self.table, place as i32 * 8)
+    }
+
+    /// Makes Cranelift load again what it has loaded or stored, by a store that nothing reads.
+    fn forget_memory(&mut self) {
+        let slot = self.room(self.lane_slot, 8);
+        self.b.ins().store(ACCESS, self.frame, slot, 0);
     }
 
     /// The offset of new room in the frame.

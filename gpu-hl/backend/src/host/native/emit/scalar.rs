@@ -4,7 +4,7 @@ use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::{InstBuilder, InstructionData, types};
 
 use super::Emitter;
-use super::form::{Clif, scalar_type, vector_type};
+use super::form::{Clif, vector_type};
 use crate::ir::{BinaryOp, Scalar, UnaryOp};
 
 impl Emitter<'_, '_> {
@@ -76,37 +76,36 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// The processor traps on a divisor of 0, and on -1 with the least dividend. Both become 1.
+    /// Divides the magnitudes, since the processor traps on the least integer divided by -1.
     fn divide(&mut self, op: BinaryOp, scalar: Scalar, x: Clif, y: Clif) -> Clif {
-        let ty = scalar_type(scalar);
-        let one = self.int(ty, 1);
         if !scalar.is_signed() {
-            // Cranelift turns a division by a constant into a product.
-            let divisor = if self.is_positive_constant(y) {
-                y
-            } else {
-                self.b.ins().umax(y, one)
-            };
-            return match op {
-                BinaryOp::Div => self.b.ins().udiv(x, divisor),
-                _ => self.b.ins().urem(x, divisor),
-            };
+            return self.divide_unsigned(op, x, y);
         }
-        let above = self.b.ins().iadd(y, one);
-        let could_trap = self
-            .b
-            .ins()
-            .icmp(IntCC::UnsignedLessThanOrEqual, above, one);
-        let divisor = self.b.ins().select(could_trap, one, y);
-        if op == BinaryOp::Div {
-            let negated = self.b.ins().ineg(x);
-            let dividend = self.b.ins().select(could_trap, negated, x);
-            return self.b.ins().sdiv(dividend, divisor);
-        }
-        let remainder = self.b.ins().srem(x, divisor);
+        let [dividend, divisor] = [x, y].map(|value| self.b.ins().iabs(value));
+        let magnitude = self.divide_unsigned(op, dividend, divisor);
+        let negated = self.b.ins().ineg(magnitude);
+        let sign = match op {
+            BinaryOp::Div => self.b.ins().bxor(x, y),
+            _ => x,
+        };
+        let is_negative = self.b.ins().icmp_imm(IntCC::SignedLessThan, sign, 0);
+        let result = self.b.ins().select(is_negative, negated, magnitude);
         match op {
-            BinaryOp::Rem => remainder,
-            _ => self.raise_remainder(remainder, divisor),
+            BinaryOp::RemEuclid => self.raise_remainder(result, y),
+            _ => result,
+        }
+    }
+
+    /// A divisor of 0 would trap, and becomes 1.
+    fn divide_unsigned(&mut self, op: BinaryOp, x: Clif, mut y: Clif) -> Clif {
+        // Cranelift turns a division by a constant into a product.
+        if !self.is_positive_constant(y) {
+            let one = self.int(self.type_of(y), 1);
+            y = self.b.ins().umax(y, one);
+        }
+        match op {
+            BinaryOp::Div => self.b.ins().udiv(x, y),
+            _ => self.b.ins().urem(x, y),
         }
     }
 

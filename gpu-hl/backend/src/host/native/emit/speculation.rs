@@ -9,9 +9,9 @@ use cranelift_codegen::ir::{self as clif, InstBuilder};
 
 use rustc_hash::FxHashSet;
 
+use super::Emitter;
 use super::form::Form;
 use super::storage::Held;
-use super::{ACCESS, Emitter};
 use crate::host::native::lifetimes::{Company, Suspension};
 use crate::ir::{ImageUse, Stmt};
 
@@ -106,9 +106,7 @@ impl Emitter<'_, '_> {
         // A trip through memory parts the two copies' variables. If the allocator of registers saw
         // them as one, the slow paths would push them out of their registers in both.
         let spilled = self.spill(&cells);
-        // Cranelift would take the value of the latest store for a load of it.
-        let elsewhere = self.room(self.lane_slot, 8);
-        self.b.ins().store(ACCESS, self.frame, elsewhere, 0);
+        self.forget_memory();
         self.reload(spilled);
     }
 

@@ -94,8 +94,14 @@ impl Emitter<'_, '_> {
     pub(super) fn declare(&mut self, var: Var, value: Value) {
         let form = self.get(value);
         let held = self.hold(&form, self.unit.divergence.vars[var]);
+        if held
+            .parts
+            .iter()
+            .any(|cell| matches!(cell, Cell::Register(..)))
+        {
+            self.declared.push(var);
+        }
         self.vars.insert(var, held);
-        self.declared.push(var);
     }
 
     pub(super) fn read(&mut self, result: Value, var: Var) {
