@@ -81,6 +81,7 @@ pub(super) struct Reduction {
     pub dtype: DType,
     /// The type that holds a position.
     pub word: Scalar,
+    pub is_on_processor: bool,
 }
 
 impl Reduction {
@@ -97,6 +98,19 @@ impl Reduction {
     /// Whether swapping two totals can change a bit of their combination.
     pub(super) fn depends_on_order(self) -> bool {
         self.reducer == Reducer::SquaredDeviations
+    }
+
+    /// Whether it is an extreme that [`least_or_nan`] finds. The total of a maximum is then
+    /// negated.
+    fn is_least_or_nan(self) -> bool {
+        let passes_nan = matches!(
+            self.reducer,
+            Reducer::Extreme {
+                skips_nan: false,
+                ..
+            }
+        );
+        passes_nan && self.is_on_processor && matches!(self.dtype, DType::F32 | DType::F64)
     }
 
     /// The total of no items.
@@ -118,7 +132,9 @@ impl Reduction {
             Reducer::Extreme {
                 skips_nan: true, ..
             } if scalar.is_float() => smallvec![float(b, scalar, f64::NAN)],
-            Reducer::Extreme { is_max, .. } => smallvec![worst(b, scalar, is_max)],
+            Reducer::Extreme { is_max, .. } => {
+                smallvec![worst(b, scalar, is_max && !self.is_least_or_nan())]
+            }
             Reducer::Position { is_max, .. } => {
                 smallvec![
                     worst(b, scalar, is_max),
@@ -133,6 +149,9 @@ impl Reduction {
     pub(super) fn of_item(self, b: &mut Builder, operands: &[Parts]) -> Total {
         let x = operands[0][0];
         match self.reducer {
+            Reducer::Extreme { is_max: true, .. } if self.is_least_or_nan() => {
+                smallvec![negated(b, x)]
+            }
             Reducer::Sum | Reducer::Product | Reducer::Extreme { .. } => operands[0][..].into(),
             Reducer::Dot => self.apply(
                 b,
@@ -173,10 +192,43 @@ impl Reduction {
         self.combine(b, total, &item)
     }
 
+    /// The same on a processor, for an item whose position is after all of those in `total`.
+    pub(super) fn with_later_item(
+        self,
+        b: &mut Builder,
+        total: &[Value],
+        operands: &[Parts],
+    ) -> Total {
+        let Reducer::Position {
+            is_max,
+            skips_nan: false,
+        } = self.reducer
+        else {
+            return self.with_item(b, total, operands);
+        };
+        let item = self.of_item(b, operands);
+        let [best, new] = [total[0], item[0]].map(|value| comparable(b, value));
+        let stays = if is_max {
+            b.le(new, best)
+        } else {
+            b.le(best, new)
+        };
+        let chosen = select(b, stays, total, &item);
+        if !b.scalar(best).is_float() {
+            return chosen;
+        }
+        // A selection is one instruction only if it follows its comparison directly.
+        let has_nan = is_nan(b, best);
+        select(b, has_nan, total, &chosen)
+    }
+
     pub(super) fn combine(self, b: &mut Builder, x: &[Value], y: &[Value]) -> Total {
         match self.reducer {
             Reducer::Sum | Reducer::Dot => self.apply(b, Function::Binary(BinaryOp::Add), x, y),
             Reducer::Product => self.apply(b, Function::Binary(BinaryOp::Mul), x, y),
+            Reducer::Extreme { .. } if self.is_least_or_nan() => {
+                smallvec![least_or_nan(b, x[0], y[0])]
+            }
             Reducer::Extreme { is_max, skips_nan } => {
                 self.apply(b, Function::Extreme { is_max, skips_nan }, x, y)
             }
@@ -212,10 +264,20 @@ impl Reduction {
                         has_number,
                         "there is an element that is not NaN to give the position of",
                     );
+                } else if self.is_on_processor {
+                    // `with_later_item` takes no item that is the worst. If all are, the first
+                    // wins.
+                    let has_none = b.with_int(BinaryOp::Eq, total[1], self.word.bounds().1);
+                    let first = b.int(self.word, 0);
+                    let position = b.select(has_none, first, total[1]);
+                    return smallvec![b.cast(position, Scalar::I64)];
                 }
                 smallvec![b.cast(total[1], Scalar::I64)]
             }
             Reducer::SquaredDeviations => smallvec![total[2]],
+            Reducer::Extreme { is_max: true, .. } if self.is_least_or_nan() => {
+                smallvec![negated(b, total[0])]
+            }
             _ => total.into(),
         }
     }
@@ -253,12 +315,38 @@ fn worst(b: &mut Builder, scalar: Scalar, is_max: bool) -> Value {
     b.int(scalar, if is_max { least } else { greatest })
 }
 
-/// Of two values with their positions. A NaN beats every number, and the earlier of equals wins.
-fn second_wins(b: &mut Builder, x: &[Value], y: &[Value], is_max: bool, skips_nan: bool) -> Value {
-    let [first, second] = [x[0], y[0]].map(|value| match b.scalar(value) {
+/// The IR has no order of `Bool`s.
+fn comparable(b: &mut Builder, value: Value) -> Value {
+    match b.scalar(value) {
         Scalar::Bool => b.cast(value, Scalar::U32),
         _ => value,
+    }
+}
+
+/// `-x`, with a constant that can stay in a register throughout a loop.
+fn negated(b: &mut Builder, x: Value) -> Value {
+    let scalar = b.scalar(x);
+    let bits = b.bit_cast(x, scalar.unsigned());
+    let flipped = b.with_int(BinaryOp::Xor, bits, 1 << (scalar.bits() - 1));
+    b.bit_cast(flipped, scalar)
+}
+
+/// The lesser float, or a NaN if either is one, in three of a processor's instructions.
+fn least_or_nan(b: &mut Builder, x: Value, y: Value) -> Value {
+    // The two differ only for zeros or a NaN. Their bits together then make -0 or a NaN.
+    let scalar = b.scalar(x);
+    let [first, second] = [(x, y), (y, x)].map(|(x, y)| {
+        let is_less = b.lt(x, y);
+        let lesser = b.select(is_less, x, y);
+        b.bit_cast(lesser, scalar.unsigned())
     });
+    let bits = b.or(first, second);
+    b.bit_cast(bits, scalar)
+}
+
+/// Of two values with their positions. A NaN beats every number, and the earlier of equals wins.
+fn second_wins(b: &mut Builder, x: &[Value], y: &[Value], is_max: bool, skips_nan: bool) -> Value {
+    let [first, second] = [x[0], y[0]].map(|value| comparable(b, value));
     let is_earlier = b.lt(y[1], x[1]);
     let is_better = if is_max {
         b.lt(first, second)

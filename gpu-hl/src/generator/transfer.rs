@@ -68,7 +68,11 @@ pub(crate) fn transfer(
 
     with_fitting_groups(|| {
         let is_processor = device.target().is_processor();
-        let group = hardware.fit_group(if is_processor { MAX_LANES } else { GROUP });
+        let group = if is_processor {
+            MAX_LANES
+        } else {
+            hardware.fit_group(GROUP)
+        };
         let mut key = LaunchKey::<128>::of((TypeId::of::<Transfer>(), transfer, is_narrow, group));
         key.0.extend_from_slice(&identities);
         let kernel =

@@ -186,6 +186,19 @@ impl Untyped {
         let spare_bits = 63usize.saturating_sub(8 * self.dtype().size());
         let can_overflow =
             dtype.is_integer() && self.items_along(site, axes)? as u64 >> spare_bits > 0;
+        // A processor adds twice as many numbers of 32 bits at once, and widens fewer.
+        let item_bits = if self.dtype() == DType::Bool {
+            1
+        } else {
+            8 * self.dtype().size()
+        };
+        let fits_32_bits = dtype.is_integer()
+            && item_bits < 31
+            && self.items_along(site, axes)? >> (31 - item_bits) == 0;
+        if fits_32_bits && self.graph().stream.device().target().is_processor() {
+            let terms = self.cast(site, DType::I32)?;
+            return terms.plain_sum(site, axes, Reducer::Sum)?.cast(site, dtype);
+        }
         let reducer = if can_overflow {
             Reducer::CheckedSum
         } else {

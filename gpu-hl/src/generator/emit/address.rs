@@ -125,19 +125,24 @@ impl Emitter<'_> {
 
     /// The quotient and the remainder of an index that is not negative.
     pub(super) fn divide(&mut self, dividend: Value, divisor: Number) -> (Value, Value) {
+        self.divide_by(dividend, divisor, false)
+    }
+
+    /// Unless it `is_plain`, division by a parameter is a multiplication.
+    fn divide_by(&mut self, dividend: Value, divisor: Number, is_plain: bool) -> (Value, Value) {
         let word = self.spec.word;
         let by = self.number(divisor);
         let quotient = self.once(Key::Binary(BinaryOp::Div, dividend, by), |this| {
             let mut unsigned = |value| this.b.cast(value, word.unsigned());
             let dividend = unsigned(dividend);
             let quotient = match divisor {
-                Number::Fixed(_) => {
-                    let by = unsigned(by);
-                    this.b.div(dividend, by)
-                }
-                Number::Parameter { slot, .. } => {
+                Number::Parameter { slot, .. } if !is_plain => {
                     let multiplier = unsigned(this.numbers[slot + 1]);
                     divide(this.b, dividend, multiplier, this.numbers[slot + 2])
+                }
+                _ => {
+                    let by = unsigned(by);
+                    this.b.div(dividend, by)
                 }
             };
             smallvec![this.b.cast(quotient, word)]
@@ -265,7 +270,8 @@ impl Emitter<'_> {
                 } else {
                     self.spec.schedule.tiles[axis].items as i64
                 };
-                // Another point of the tile is within the period, and may have computed what is wanted.
+                // Another point of the tile is within the period, and may have computed what is
+                // wanted.
                 if (0..items).contains(&coordinate.constant) || point.interior_axes >> axis & 1 == 1
                 {
                     return coordinate;
@@ -275,11 +281,11 @@ impl Emitter<'_> {
             Expr::Fixed(value) => Linear::fixed(value),
             Expr::Quotient(ref dividend, divisor) => {
                 let dividend = self.index(point, dividend);
-                self.divide_linear(dividend, divisor).0
+                self.divide_linear(term, dividend, divisor).0
             }
             Expr::Remainder(ref dividend, divisor) => {
                 let dividend = self.index(point, dividend);
-                self.divide_linear(dividend, divisor).1
+                self.divide_linear(term, dividend, divisor).1
             }
             Expr::Clamp(ref index, end) => {
                 let index = self.index(point, index);
@@ -341,7 +347,13 @@ impl Emitter<'_> {
         Linear::natural(wrapped, run).plus(within_run)
     }
 
-    fn divide_linear(&mut self, dividend: Linear, divisor: Number) -> (Linear, Linear) {
+    /// The quotient and the remainder, one of which is `term`.
+    fn divide_linear(
+        &mut self,
+        term: ExprId,
+        dividend: Linear,
+        divisor: Number,
+    ) -> (Linear, Linear) {
         if let Number::Fixed(divisor) = divisor
             && dividend.alignment % divisor == 0
         {
@@ -359,7 +371,12 @@ impl Emitter<'_> {
             );
         }
         let dividend = self.total(dividend);
-        let (quotient, remainder) = self.divide(dividend, divisor);
+        // A processor's compiler can tell that lanes stay adjacent through a plain division.
+        let lane_axis = self.spec.schedule.sweep.and_then(|sweep| sweep.axis);
+        let axes = self.dependences[term.position()];
+        let is_plain =
+            self.spec.word == Scalar::I32 && lane_axis.is_some_and(|axis| axes >> axis & 1 == 1);
+        let (quotient, remainder) = self.divide_by(dividend, divisor, is_plain);
         (Linear::natural(quotient, 1), Linear::natural(remainder, 1))
     }
 

@@ -18,6 +18,8 @@ pub(super) struct Point {
     /// Whether it is the lane's own, unless it always is. A lane with none to do repeats another's
     /// point, which keeps its loads in range, and stores nothing.
     pub is_own: Option<Value>,
+    /// Whether no earlier step along its row has taken it, unless none can have.
+    pub is_new: Option<Value>,
     /// Whether it stands alone, as a leftover does, and not in a tile.
     pub is_single: bool,
     /// The axes along which none of its neighbours wraps around.
@@ -34,6 +36,7 @@ impl Emitter<'_> {
         Point {
             coordinates: SmallVec::from_elem(Linear::fixed(0), self.program.axes.len()),
             is_own: None,
+            is_new: None,
             is_single: false,
             interior_axes: 0,
             values: vec![None; self.program.exprs.len()],

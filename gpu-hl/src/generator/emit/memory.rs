@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::address::Linear;
 use super::lanes::Point;
+use super::values::only_if;
 use super::{Emitter, Key, Values};
 use crate::generator::function::{Parts, from_stored, to_stored};
 use crate::generator::spec::Number;
@@ -25,6 +26,10 @@ impl Emitter<'_> {
     /// Starts the loads that `roots` need at all of `points`, so that they are in flight together.
     /// A device's compiler cannot move a load above a division or a call.
     pub(super) fn load_early(&mut self, points: &mut [Point], roots: &[ExprId]) {
+        // A processor reorders loads by itself, and has few registers.
+        if self.target.is_processor() {
+            return;
+        }
         let program = self.program;
         let is_needed = program.needed_by(roots.iter().copied());
         let is_direct =
@@ -73,12 +78,22 @@ impl Emitter<'_> {
         let width = dtype.layout().width() as usize;
         let scalars = self.once(Key::Load(buffer, row, run, guard), |this| {
             let count = (run * width) as u32;
-            let access = Access::new(this.arrays[buffer], row, count).guard(guard);
+            let access = Access::new(this.arrays[buffer], row, count);
             // SAFETY: every point lies within the program's axes, where the address is either
             // proved to be within the buffer's length or is guarded, and a launch asserts that
             // length. `load_run` keeps the rest of the run within it.
             let access = unsafe { access.unchecked() };
-            this.b.load_many(access, count).into()
+            match guard {
+                // A processor skips a branch that no lane takes, but goes through guards one by
+                // one.
+                Some(guard) if this.target.is_processor() => {
+                    let scalars = vec![dtype.layout().scalar(); count as usize];
+                    only_if(this.b, guard, &scalars, |b| {
+                        b.load_many(access, count).into()
+                    })
+                }
+                _ => this.b.load_many(access.guard(guard), count).into(),
+            }
         });
         let first = address.constant.rem_euclid(run as i64) as usize * width;
         let element = &scalars[first..first + width];
@@ -145,8 +160,8 @@ impl Emitter<'_> {
             return self.word(constant);
         };
         if address.is_natural && constant > 0 && !self.target.is_processor() {
-            // It changes nothing, and shows that adding the constant cannot wrap. The device then adds
-            // that as part of the access.
+            // It changes nothing, and shows that adding the constant cannot wrap. The device then
+            // adds that as part of the access.
             let mask = self.spec.word.bounds().1 as i64 >> run.ilog2();
             variable = self.with_constant(BinaryOp::And, variable, mask);
         }

@@ -8,6 +8,7 @@ mod address;
 mod lanes;
 mod memory;
 mod processor;
+mod reuse;
 mod rows;
 mod split;
 mod team;

@@ -7,7 +7,7 @@ use super::rows::{Pass, Running, Seat};
 use crate::generator::Expr;
 use crate::generator::schedule::{MAX_PLAIN_ADDITIONS, Strip};
 use crate::generator::spec::Number;
-use crate::ir::{BinaryOp, Builtin, Value};
+use crate::ir::{BinaryOp, Builtin, Scope, Value};
 
 /// Emits the work for the points of a tile.
 type Body<'b, E> = &'b dyn Fn(&mut E, Vec<Point>);
@@ -201,6 +201,26 @@ impl Emitter<'_> {
         if !sweep.has_interior {
             return self.repeat([start, end, lanes], masked_step);
         }
+        let edge_step = |this: &mut Self, first: Value| {
+            if !sweep.moves_last_step_back {
+                return masked_step(this, first);
+            }
+            let last_first = this.binary(BinaryOp::Sub, end, lanes);
+            let moved_first = this.binary(BinaryOp::Min, first, last_first);
+            let coordinate = this.binary(BinaryOp::Add, moved_first, lane);
+            let mut points = points_at(coordinate, false);
+            if this.program.axes[axis].is_reduced {
+                let is_new = Some(this.binary(BinaryOp::Le, first, coordinate));
+                for point in &mut points {
+                    point.is_new = is_new;
+                    point.is_own = this.both(point.is_own, is_new);
+                }
+            } else {
+                // Some lanes store again what others have just stored, which must not be a race.
+                this.b.barrier(Scope::Group);
+            }
+            body(this, points);
+        };
 
         // The first lane of an interior step is at `before` or more, and below `interior_end`.
         let (before, after) = self.wrapping_reach(axis);
@@ -218,10 +238,10 @@ impl Emitter<'_> {
             let counter = interior_steps(self, start, interior_end);
             let first = self.b.read(counter);
             let has_rest = self.binary(BinaryOp::Lt, first, end);
-            return self.when(Some(has_rest), |this| masked_step(this, first));
+            return self.when(Some(has_rest), |this| edge_step(this, first));
         }
 
-        // Both ends of the line share one copy of the masked step.
+        // Both ends of the line share one copy of the step for edges.
         let next = self.b.var("next", start);
         let label = self.b.begin_loop();
         self.in_block(|this| {
@@ -232,7 +252,7 @@ impl Emitter<'_> {
             let first = this.b.read(counter);
             let is_done = this.b.le(end, first);
             this.b.when(is_done, |b| b.break_from(label));
-            masked_step(this, first);
+            edge_step(this, first);
             let following = this.b.add(first, lanes);
             this.b.assign(next, following);
         });

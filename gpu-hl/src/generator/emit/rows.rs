@@ -4,14 +4,18 @@
 //! maximum, then the sum, and stores the quotients in a third. After a pass, every lane of the team
 //! has the results.
 
+use smallvec::smallvec;
+
 use super::address::Linear;
 use super::lanes::Point;
+use super::reuse::Kept;
 use super::{Emitter, Stage};
+use crate::generator::function::Parts;
 use crate::generator::program::AxisSet;
 use crate::generator::reducer::{Reduction, Total, add_compensated, select};
 use crate::generator::schedule::Fit;
 use crate::generator::spec::Number;
-use crate::generator::{Expr, ExprId, Place};
+use crate::generator::{Expr, ExprId, Place, Reducer};
 use crate::ir::{BinaryOp, Builtin, Value, Var};
 
 /// Where a lane is in the work on rows.
@@ -37,9 +41,11 @@ pub(super) struct Reduce<'a> {
 /// What is done along the rows at one time.
 pub(super) struct Pass<'a> {
     pub reduces: Vec<Reduce<'a>>,
-    stores: Vec<usize>,
+    pub stores: Vec<usize>,
     /// All that those two use.
-    roots: Vec<ExprId>,
+    pub roots: Vec<ExprId>,
+    pub saves: Option<Kept>,
+    pub restores: Option<Kept>,
 }
 
 /// A total that a lane adds to in a loop.
@@ -124,6 +130,8 @@ impl<'a> Emitter<'a> {
                     reduces: Vec::new(),
                     stores: Vec::new(),
                     roots: Vec::new(),
+                    saves: None,
+                    restores: None,
                 });
             }
             add(&mut passes[number]);
@@ -167,10 +175,11 @@ impl<'a> Emitter<'a> {
                 row_stores.push(number);
             }
         }
+        self.keep_a_value(&mut passes);
         (passes, row_stores)
     }
 
-    fn varies_along_row(&self, id: ExprId) -> bool {
+    pub(super) fn varies_along_row(&self, id: ExprId) -> bool {
         self.dependences[id.position()] & self.program.reduced_axes() != 0
     }
 
@@ -286,16 +295,18 @@ impl<'a> Emitter<'a> {
         running: &[Running],
     ) {
         self.load_early(&mut points, &pass.roots);
+        if let Some(kept) = pass.restores {
+            self.restore(&mut points, kept);
+        }
         let per_row = points.len() * pass.reduces.len() / running.len().max(1);
         let running_by_row = running.chunks(pass.reduces.len().max(1));
         for (points, running) in points.chunks_mut(per_row.max(1)).zip(running_by_row) {
             for (reduce, running) in pass.reduces.iter().zip(running) {
-                let before = running
-                    .total
-                    .iter()
-                    .map(|&part| self.b.read(part))
-                    .collect();
-                let total = self.total_of(reduce, Some(before), points);
+                let before = self.read_running(running);
+                let mut total = self.total_of(reduce, Some(before.clone()), points);
+                if let Some(is_new) = points[0].is_new {
+                    total = select(self.b, is_new, &total, &before);
+                }
                 running
                     .total
                     .iter()
@@ -303,7 +314,25 @@ impl<'a> Emitter<'a> {
                     .for_each(|(&part, value)| self.b.assign(part, value));
             }
         }
+        if let Some(kept) = pass.saves {
+            self.save(&mut points, kept);
+        }
         self.store(&mut points, &pass.stores);
+    }
+
+    /// The operands of a reduction at `point`.
+    fn item(&mut self, point: &mut Point, reduce: &Reduce<'_>) -> Vec<Parts> {
+        if let [value, position] = *reduce.operands
+            && let Expr::Position(index) = self.program.expr(position)
+            && self.target.is_processor()
+            && matches!(reduce.reduction.reducer, Reducer::Position { .. })
+        {
+            // A processor would widen the position to 64 bits only to narrow it again.
+            let mut item = self.operands(point, &[value]);
+            item.push(smallvec![self.index_value(point, index)]);
+            return item;
+        }
+        self.operands(point, reduce.operands)
     }
 
     fn total_of(
@@ -312,9 +341,15 @@ impl<'a> Emitter<'a> {
         mut total: Option<Total>,
         points: &mut [Point],
     ) -> Total {
+        // Several reduced axes may be taken in another order than that of their positions.
+        let is_in_order =
+            self.spec.schedule.sweep.is_some() && self.spec.schedule.reduced.len() == 1;
         for point in points {
-            let item = self.operands(point, reduce.operands);
+            let item = self.item(point, reduce);
             total = Some(match total {
+                Some(total) if is_in_order => {
+                    reduce.reduction.with_later_item(self.b, &total, &item)
+                }
                 Some(total) => reduce.reduction.with_item(self.b, &total, &item),
                 None => reduce.reduction.of_item(self.b, &item),
             });
@@ -392,24 +427,27 @@ impl<'a> Emitter<'a> {
         is_compensated: bool,
     ) -> Vec<Running> {
         let reduces = pass.reduces.iter().cycle().take(rows * pass.reduces.len());
-        let start = |&Reduce { reduction, .. }: &Reduce<'_>| {
-            let identity = reduction.identity(self.b);
-            let total = identity
-                .iter()
-                .map(|&part| self.b.var("total", part))
-                .collect();
-            let mut excess = Vec::new();
-            if is_compensated && reduction.adds_floats() {
-                let zero = self.b.int(self.b.scalar(identity[0]), 0);
-                excess.extend(identity.iter().map(|_| self.b.var("excess", zero)));
-            }
-            Running {
-                reduction,
-                total,
-                excess,
-            }
-        };
-        reduces.map(start).collect()
+        reduces
+            .map(|reduce| self.empty_total(reduce.reduction, is_compensated))
+            .collect()
+    }
+
+    pub(super) fn empty_total(&mut self, reduction: Reduction, is_compensated: bool) -> Running {
+        let identity = reduction.identity(self.b);
+        let total = identity
+            .iter()
+            .map(|&part| self.b.var("total", part))
+            .collect();
+        let mut excess = Vec::new();
+        if is_compensated && reduction.adds_floats() {
+            let zero = self.b.int(self.b.scalar(identity[0]), 0);
+            excess.extend(identity.iter().map(|_| self.b.var("excess", zero)));
+        }
+        Running {
+            reduction,
+            total,
+            excess,
+        }
     }
 
     pub(super) fn add_total(&mut self, running: &Running, total: &[Value]) {

@@ -97,8 +97,13 @@ impl Emitter<'_> {
             .collect();
         let words = empty.iter().flatten().count();
         let splits = self.number(self.spec.splits);
-        let step = self.word(self.spec.schedule.rows.team as i64);
-        self.repeat([seat.member, splits, step], |this, split| {
+        // A processor has so few splits that all lanes go through them together.
+        let is_shared = self.spec.schedule.sweep.is_none();
+        let (first, step) = match is_shared {
+            true => (seat.member, self.word(self.spec.schedule.rows.team as i64)),
+            false => (self.word(0), self.word(1)),
+        };
+        self.repeat([first, splits, step], |this, split| {
             let mut offsets = 0..;
             let mut partials: Vec<Total> = Vec::new();
             for total in &empty {
@@ -117,7 +122,11 @@ impl Emitter<'_> {
             .iter()
             .map(|running| self.read_running(running))
             .collect();
-        self.combine_team(pass, totals)
+        if is_shared {
+            self.combine_team(pass, totals)
+        } else {
+            totals
+        }
     }
 }
 

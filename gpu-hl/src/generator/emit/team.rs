@@ -22,7 +22,7 @@ impl Emitter<'_> {
     fn combine_lanes(&mut self, reduction: Reduction, mut total: Total) -> Total {
         let schedule = &self.spec.schedule;
         if schedule.sweep.is_some() && schedule.rows.team > 1 {
-            return self.combine_through_memory(reduction, &total, 1, schedule.rows.team);
+            return self.combine_group(reduction, &total);
         }
         let mut distance = if schedule.rows.team_is_adjacent {
             1
@@ -74,9 +74,47 @@ impl Emitter<'_> {
         distance: usize,
         count: usize,
     ) -> Total {
+        let lane = self.b.builtin(Builtin::LocalId(0));
+        let arrays = self.share(total, lane);
+        let other_bits = self.spec.schedule.group - 1 - (count - 1) * distance;
+        let first = self.b.with_int(BinaryOp::And, lane, other_bits as i128);
+        let totals = self.shared_totals(&arrays, total, first, distance, count);
+        // The arrays are used again for the next total.
+        self.b.barrier(Scope::Group);
+        self.combine_in_pairs(reduction, totals)
+    }
+
+    /// On a processor the team is the whole group, whose totals are combined once, as scalars.
+    fn combine_group(&mut self, reduction: Reduction, total: &[Value]) -> Total {
+        /// A loop over so many at a time keeps the kernel small.
+        const AT_ONCE: usize = 4;
+
+        let lanes = self.spec.schedule.group;
+        let lane = self.b.builtin(Builtin::LocalId(0));
+        let arrays = self.share(total, lane);
+        let combine_from = |this: &mut Self, first: Value, count: usize| {
+            let totals = this.shared_totals(&arrays, total, first, 1, count);
+            this.combine_in_pairs(reduction, totals)
+        };
+        let range = [0, lanes, AT_ONCE].map(|number| self.b.constant(number as u32));
+        let combined = if lanes == AT_ONCE || reduction.reducer.cost() == 1 {
+            combine_from(self, range[0], lanes)
+        } else {
+            let running = self.empty_total(reduction, false);
+            self.repeat(range, |this, first| {
+                let part = combine_from(this, first, AT_ONCE);
+                this.add_total(&running, &part);
+            });
+            self.read_running(&running)
+        };
+        self.b.barrier(Scope::Group);
+        combined
+    }
+
+    /// Puts each part of the lane's total in a shared array, and waits for the other lanes to.
+    fn share(&mut self, total: &[Value], lane: Value) -> Vec<Array> {
         let b = &mut *self.b;
         let lanes = self.spec.schedule.group as u32;
-        let lane = b.builtin(Builtin::LocalId(0));
         let mut arrays = Vec::new();
         for (position, &part) in total.iter().enumerate() {
             let scalar = match b.scalar(part) {
@@ -90,13 +128,19 @@ impl Emitter<'_> {
             arrays.push(array);
         }
         b.barrier(Scope::Group);
+        arrays
+    }
 
-        let own_bits = (count - 1) * distance;
-        let first = match self.spec.schedule.sweep {
-            // The whole group is the team, so a processor combines its totals once, as scalars.
-            Some(_) => b.constant(0u32),
-            None => b.with_int(BinaryOp::And, lane, (lanes as usize - 1 - own_bits) as i128),
-        };
+    /// The totals of `count` lanes from `first` on. Their parts have the types of those of `total`.
+    fn shared_totals(
+        &mut self,
+        arrays: &[Array],
+        total: &[Value],
+        first: Value,
+        distance: usize,
+        count: usize,
+    ) -> Vec<Total> {
+        let b = &mut *self.b;
         let mut totals = Vec::new();
         for member in 0..count {
             let other = b.with_int(BinaryOp::Add, first, (member * distance) as i128);
@@ -106,8 +150,6 @@ impl Emitter<'_> {
             };
             totals.push(arrays.iter().zip(total).map(load).collect());
         }
-        // The arrays are used again for the next total.
-        b.barrier(Scope::Group);
-        self.combine_in_pairs(reduction, totals)
+        totals
     }
 }

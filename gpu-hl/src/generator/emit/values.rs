@@ -34,6 +34,7 @@ impl Emitter<'_> {
             reducer,
             dtype: self.program.dtype(operands[0]),
             word: self.spec.word,
+            is_on_processor: self.target.is_processor(),
         }
     }
 
@@ -111,7 +112,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn index_value(&mut self, point: &mut Point, index: &Index<Number>) -> Value {
+    pub(super) fn index_value(&mut self, point: &mut Point, index: &Index<Number>) -> Value {
         let linear = self.index(point, index);
         self.total(linear)
     }
@@ -225,7 +226,7 @@ fn guarded(
 }
 
 /// What `compute` gives where `guard` holds, and else zeros of the types `scalars`.
-fn only_if(
+pub(super) fn only_if(
     b: &mut Builder,
     guard: Value,
     scalars: &[Scalar],

@@ -218,7 +218,10 @@ impl Schedule {
             let extent = survey.extent(axis);
             let own_cost = survey.cost_along(axis);
             let shared_cost = survey.cost - own_cost;
-            let is_worth_it = if self.reduced.is_empty() {
+            let is_worth_it = if survey.is_processor() && extent <= SHORT {
+                // A loop over so few would take longer than their work.
+                survey.program.axes.len() > 1
+            } else if self.reduced.is_empty() {
                 extent <= SHORT_IF_SHARED && shared_cost >= 8 && 2 * shared_cost >= own_cost
             } else {
                 extent <= SHORT
@@ -234,8 +237,8 @@ impl Schedule {
         }
     }
 
-    /// About the instructions for one point along the axes that are not covered whole. What is done only
-    /// once for a row does not count.
+    /// About the instructions for one point along the axes that are not covered whole. What is done
+    /// only once for a row does not count.
     fn point_cost(&self, survey: &Survey<'_>) -> usize {
         let once_for_a_row = match self.reduced.first() {
             Some(_) => survey.cost - survey.cost_along_any(survey.program.reduced_axes()),

@@ -42,7 +42,8 @@ impl Schedule {
         let items = self.vector.min(room);
         let has_whole_axes = self.tile_points() > 1;
         if has_whole_axes {
-            // The lane's elements are adjacent already, along those. Several tiles share its set-up.
+            // The lane's elements are adjacent already, along those. Several tiles share its
+            // set-up.
             self.repeats = NARROW_REPEATS.min(power_of_two_within(room / 4));
         } else if stores_are_aligned(survey, axis, items) {
             let fit = if items > 1 { Fit::Leftover } else { Fit::Exact };
@@ -53,7 +54,7 @@ impl Schedule {
     }
 
     /// An axis other than the fastest along which points read their neighbours.
-    fn stencil_axis(&self, survey: &Survey<'_>) -> Option<usize> {
+    pub(super) fn stencil_axis(&self, survey: &Survey<'_>) -> Option<usize> {
         let mut slower = self.parallel[1..].iter().copied();
         slower.find(|&axis| survey.stencil_along(axis).0 > 0)
     }

@@ -14,13 +14,17 @@ use crate::generator::{Combine, Expr};
 const STRIP_COST: usize = 1 << 15;
 
 /// The same for one split of a row, which also pays for its share of a second launch.
-const SPLIT_COST: usize = 1 << 16;
+const SPLIT_COST: usize = 1 << 17;
+
+/// Beyond this cost of a point, its values fill the registers, a mask takes little of the time, and
+/// a second copy of the work takes long to compile.
+const MAX_LIGHT_COST: usize = 64;
 
 /// So many groups keep the cores busy. It is a constant, so that no sum depends on the machine.
 const ENOUGH_GROUPS: usize = 64;
 
 /// The most cache lines that a strip walks through side by side.
-const MAX_STREAMS: usize = 32;
+const MAX_STREAMS: usize = 16;
 
 /// The fewest lanes that make a vector.
 const MIN_LANES: usize = 4;
@@ -36,6 +40,9 @@ pub(in crate::generator) struct Sweep {
     /// Whether the work is written out a second time for the steps in which no lane is beyond the
     /// end of the line, and none reads a neighbour that wraps around.
     pub has_interior: bool,
+    /// Whether the last step of a line is moved back until it fits. It then needs no mask, under
+    /// which accesses go lane by lane.
+    pub moves_last_step_back: bool,
     /// Whether one lane takes all points, so that its stores need no atomics.
     pub is_serial: bool,
 }
@@ -52,9 +59,6 @@ pub(in crate::generator) struct Strip<N = usize> {
 
 impl Schedule {
     pub(super) fn sweep_strips(&mut self, survey: &Survey<'_>) -> Cuts {
-        /// Beyond this cost a mask takes little of the time, and a second copy long to compile.
-        const MAX_COPIED_COST: usize = 64;
-
         let mut stores = survey.program.stores.iter();
         let is_serial = stores.any(|store| store.combine != Combine::Replace);
         self.group = 1;
@@ -71,7 +75,11 @@ impl Schedule {
         let is_stencil = axis.is_some_and(|axis| survey.stencil_along(axis).0 > 0);
         self.sweep = Some(Sweep {
             axis,
-            has_interior: is_stencil || self.point_cost(survey) <= MAX_COPIED_COST,
+            has_interior: is_stencil || self.point_cost(survey) <= MAX_LIGHT_COST,
+            // A single axis may have any length, and effects must not be repeated.
+            moves_last_step_back: axis.is_some_and(|axis| survey.extent(axis) >= self.group)
+                && survey.program.axes.len() > 1
+                && survey.program.effects.is_empty(),
             is_serial,
         });
 
@@ -97,26 +105,41 @@ impl Schedule {
         let Some(axis) = self.lane_axis(survey) else {
             return;
         };
-        self.group = survey.fit_group(self.count_lanes(survey, axis));
-        if survey.program.axes[axis].is_reduced {
-            move_to(&mut self.reduced, axis, 0);
+        let is_reduced = survey.program.axes[axis].is_reduced;
+        let axes = if is_reduced {
+            &mut self.reduced
+        } else {
+            &mut self.parallel
+        };
+        move_to(axes, axis, 0);
+        self.tile_lines(survey, axis);
+
+        self.group = self.count_lanes(survey, axis);
+        if is_reduced {
             self.rows.team = self.group;
             self.rows.team_is_adjacent = true;
-        } else {
-            move_to(&mut self.parallel, axis, 0);
         }
+    }
 
-        if self.reduced.is_empty() {
-            if let Some(slow) = self.transposed_axis(survey, axis) {
-                move_to(&mut self.parallel, slow, 1);
-            }
-        } else if self.rows.team == 1 && self.parallel.len() > 1 && self.is_outer_product(survey) {
-            // The rows of a tile share each vector that is loaded.
-            let slow = self.parallel[1];
-            let extent = survey.extent(slow);
-            let most = if self.point_cost(survey) <= 16 { 4 } else { 1 };
-            self.tiles[slow] = Tile::covering(extent, power_of_two_within(extent.min(most)));
+    /// Chooses the axis from one line to the next, and has a lane take several if they share work.
+    fn tile_lines(&mut self, survey: &Survey<'_>, lane_axis: usize) {
+        if self.parallel.len() < 2 {
+            return;
         }
+        let (slow, lines) = if !self.reduced.is_empty() {
+            // The rows of a matrix product share each vector that is loaded.
+            let is_product = self.is_outer_product(survey) && self.point_cost(survey) <= 16;
+            (self.parallel[1], if is_product { 4 } else { 1 })
+        } else if let Some(slow) = self.transposed_axis(survey, lane_axis) {
+            (slow, 1)
+        } else if let Some(slow) = self.stencil_axis(survey) {
+            (slow, 2)
+        } else {
+            return;
+        };
+        move_to(&mut self.parallel, slow, 1);
+        let extent = survey.extent(slow);
+        self.tiles[slow] = Tile::covering(extent, power_of_two_within(lines.min(extent)));
     }
 
     /// The axis with the fewest gathers and scatters, among those that are long enough.
@@ -136,13 +159,8 @@ impl Schedule {
     }
 
     fn count_lanes(&self, survey: &Survey<'_>, axis: usize) -> usize {
-        let cost = self.point_cost(survey);
-        // Moving single elements to and from vectors would take longer than vectors save.
-        if self.reduced.is_empty() && cost < 8 * gathers(survey, axis) {
-            return 1;
-        }
-        // Four registers for each value hide the latency of a sum. More work needs more values.
-        let bytes = if cost <= 64 { 64 } else { 32 };
+        // Four registers for each value hide the latency of a sum, where that many fit.
+        let bytes = if self.has_many_values(survey) { 32 } else { 64 };
         let mut lanes = (bytes / widest_element(survey)).min(MAX_LANES);
         // One kernel serves all lengths of a single axis.
         if survey.program.axes.len() > 1 {
@@ -154,6 +172,19 @@ impl Schedule {
             lanes = lanes.min(survey.extent(axis) / steps);
         }
         power_of_two_within(lanes).max(MIN_LANES)
+    }
+
+    fn has_many_values(&self, survey: &Survey<'_>) -> bool {
+        let program = survey.program;
+        let has_parts = |(expr, _): &(Expr, _)| match expr {
+            Expr::Reduce {
+                reducer, operands, ..
+            } => reducer.total_len(program.dtype(operands[0])) > 1,
+            _ => false,
+        };
+        self.point_cost(survey) > MAX_LIGHT_COST
+            || self.tile_points() > 1
+            || program.exprs.iter().any(has_parts)
     }
 
     /// The strips of the reduced axes. Also decides whether sums are compensated.
@@ -189,6 +220,9 @@ impl Schedule {
     }
 
     fn cut_parallel_axes(&self, survey: &Survey<'_>, row_strip: Strip) -> Strip {
+        /// A square of this side stays in the nearest cache.
+        const TRANSPOSED_SIDE: usize = 64;
+
         let row_cost = self.point_cost(survey).saturating_mul(row_strip.width);
         let mut points = STRIP_COST / row_cost.saturating_mul(row_strip.height);
         // A callee may have loops, which its cost leaves out.
@@ -200,8 +234,8 @@ impl Schedule {
                 .is_some_and(|&fast| self.transposed_axis(survey, fast).is_some());
         let width = if is_transpose {
             // The next lines find the rest of each cache line still there.
-            let height = survey.extent(self.parallel[1]).min(2 * MAX_STREAMS);
-            points.min(2 * MAX_STREAMS * 2 * MAX_STREAMS / height)
+            let height = survey.extent(self.parallel[1]).min(TRANSPOSED_SIDE);
+            points.min(TRANSPOSED_SIDE * TRANSPOSED_SIDE / height)
         } else {
             points
         };
@@ -214,7 +248,12 @@ impl Schedule {
         let has_lanes = self.sweep.and_then(|sweep| sweep.axis) == axes.first().copied();
         let step = if has_lanes { self.group } else { 1 };
         let even_width = extent.div_ceil(extent.div_ceil(width.max(1)));
-        let width = even_width.next_multiple_of(step).min(extent);
+        let mut width = even_width.next_multiple_of(step).min(extent);
+        // The last strip needs a whole step, or that would be moved back into another group's.
+        let moves_back = self.sweep.is_some_and(|sweep| sweep.moves_last_step_back);
+        while moves_back && (1..step).contains(&(extent % width)) {
+            width = (width + step).min(extent);
+        }
         Strip {
             width,
             height: (points / width).clamp(1, self.count_lines(survey, axes)),

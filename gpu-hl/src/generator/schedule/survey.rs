@@ -73,6 +73,10 @@ impl<'a> Survey<'a> {
         self.hardware.target.vector_bytes > 1
     }
 
+    pub(super) fn is_processor(&self) -> bool {
+        self.hardware.target.is_processor()
+    }
+
     /// How many lanes keep the device busy.
     pub(super) fn busy_lanes(&self) -> usize {
         self.hardware.compute_units * 1024

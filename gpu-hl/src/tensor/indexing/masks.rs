@@ -1,11 +1,10 @@
 //! Where a mask is true. The host waits for how often that is, since shapes depend on it.
 
-use crate::generator::Reducer;
 use crate::generator::layout::row_major_strides;
 use crate::ir::BinaryOp;
 use crate::lazy::counting;
 use crate::tensor::arguments::AxisList;
-use crate::tensor::graph::{Operation, Source, Untyped};
+use crate::tensor::graph::Untyped;
 use crate::tensor::{DataType, Site, Tensor};
 use crate::{DType, Result, View};
 
@@ -63,16 +62,8 @@ impl Untyped {
         if self.count() == 0 {
             return Ok(0);
         }
-        let ones = self
-            .cast(site, DType::I64)?
-            .reshaped(site, &[self.count()])?;
-        let sum = Operation::Reduce {
-            reducer: Reducer::Sum,
-            axes: AxisList::ALL.mask(site, ones.shape())?,
-        };
-        let total = self
-            .graph()
-            .pending(site, sum, &[Source::Tensor(&ones)], DType::I64, &[])?;
+        let flags = self.reshaped(site, &[self.count()])?;
+        let total = flags.count_nonzero(site, &AxisList::ALL)?;
         let stored = View::<i64>::new(total.storage()?.span());
         Ok(self.graph().stream.download(&stored)?[0] as usize)
     }

@@ -111,6 +111,15 @@ fn repeated_positions(counts: &Untyped, site: Site) -> Result<Untyped> {
     let shape = to_extents(site, &[total])?;
     check_shape(site, &shape)?;
     let mut positions = stream.zeros::<i64>(shape[0])?;
-    stream.upper_bounds(&ends, counting(0..total), &mut positions)?;
+    if stream.device().target().is_processor() {
+        // A core writes a whole run sooner than it searches for each of its elements.
+        stream.run_length_decode(
+            counting(0..ends.len() as i64),
+            stored_counts,
+            &mut positions,
+        )?;
+    } else {
+        stream.upper_bounds(&ends, counting(0..total), &mut positions)?;
+    }
     Untyped::from_bytes(graph, site, positions.reinterpret(), DType::I64, &shape)
 }

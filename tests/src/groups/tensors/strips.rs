@@ -1,7 +1,7 @@
 //! Shapes on both sides of the sizes at which a processor's kernels change: its vectors, strips,
 //! blocks of additions and splits. Whole numbers make every result exact.
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, ensure};
 use gpu_hl::prelude::*;
 
 use super::dice::Dice;
@@ -70,7 +70,15 @@ fn for_shapes(
 }
 
 pub(super) fn movements(context: &Context) -> Result<()> {
-    let shapes = [(700, 3), (9, 8), (9, 15), (9, 16), (70, 65), (2, 9001)];
+    let shapes = [
+        (700, 3),
+        (9, 8),
+        (9, 15),
+        (9, 16),
+        (70, 65),
+        (2, 9001),
+        (9, 4097),
+    ];
     for_shapes(context, &shapes, |matrix| {
         let Matrix {
             tensor: x,
@@ -105,6 +113,48 @@ fn check_reductions(matrix: &Matrix) -> Result<()> {
         same(&matrix.tensor.argmin(axis).to_vec()?, &positions)?;
     }
     Ok(())
+}
+
+/// The quotients are needed in two passes along each line.
+pub(super) fn later_passes(context: &Context) -> Result<()> {
+    for_shapes(context, &[(20, 37), (3, 529)], |matrix| {
+        for axis in 0..2 {
+            let lines = matrix.lines(axis);
+            let total = |line: &Vec<f32>| line.iter().sum::<f32>() / 4.0;
+            let totals: Vec<_> = lines.iter().map(total).collect();
+            let result = {
+                let quarters = &matrix.tensor / 4;
+                &quarters - quarters.sum(KeepDims(axis))
+            };
+            each_is(&result, |i, j| matrix.at(i, j) / 4.0 - totals[[j, i][axis]])?;
+        }
+        Ok(())
+    })
+}
+
+/// Lanes keep such extremes in ways of their own.
+pub(super) fn special_extremes(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    let with = |usual: f32, special: f32| {
+        let mut elements = [usual; 100];
+        for position in [37, 53, 70] {
+            elements[position] = special;
+        }
+        Tensor::from_slice(&stream, &elements)
+    };
+    let zeros = [
+        with(0.0, -0.0).min(..),
+        with(-0.0, 0.0).max(..),
+        with(-0.0, -1.0).max(..),
+    ];
+    for (zero, expected) in zeros.iter().zip([-0.0f32, 0.0, -0.0]) {
+        same(&[zero.item()?.to_bits()], &[expected.to_bits()])?;
+    }
+    let nans = with(1.0, f32::NAN);
+    ensure!(nans.min(..).item()?.is_nan() && nans.max(..).item()?.is_nan());
+    let infinities = with(f32::INFINITY, f32::INFINITY);
+    let positions = [nans.argmin(..), nans.argmax(..), infinities.argmin(..)];
+    same(&Tensor::stack(&positions, 0).to_vec()?, &[37, 37, 0])
 }
 
 pub(super) fn reductions(context: &Context) -> Result<()> {
