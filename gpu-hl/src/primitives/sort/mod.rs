@@ -102,8 +102,8 @@ impl Stream {
     /// The first `count` positions of [`argsort`](Self::argsort), or all if there are fewer: the
     /// top k, in order. Beyond a length that is on the device, it holds zeros.
     ///
-    /// Where these are few among many, the other keys are not sorted, but read once for each eight
-    /// bits, and once more.
+    /// Where these are few among many, the other keys are not sorted, but read at most once for
+    /// each eight bits, and once more.
     ///
     /// # Errors
     /// As [`argsort`](Self::argsort).

@@ -84,6 +84,9 @@ pub(super) struct SortKey<'a> {
     pub is_whole_item: bool,
     /// Whether it is one float.
     pub is_float: bool,
+    /// That of what an item is sorted by.
+    shape: TypeShape,
+    is_reversed: bool,
 }
 
 impl<K: Real> SortOrder<'_, K> {
@@ -200,6 +203,8 @@ impl<'a> DynOrder<'a> {
             is_trusted: self.is_identity,
             is_whole_item: self.is_identity && count == all,
             is_float: Type::of_shape(self.shape).is_float(),
+            shape: self.shape,
+            is_reversed: self.is_reversed,
         })
     }
 }
@@ -207,6 +212,40 @@ impl<'a> DynOrder<'a> {
 impl<'a> SortKey<'a> {
     pub(super) fn less(&self) -> Op<'a, (Key, Key), bool> {
         Op::from_fragment(to_comparison(self.words.fragment.again(), self.bits))
+    }
+
+    /// Gives the item that has a key, unless that is a NaN. The key is the whole item, and has at
+    /// most 32 bits.
+    pub(super) fn inverse(&self) -> Op<'static, u32, Key> {
+        fn number<K: RadixKey>(key: Val<u32>) -> Node {
+            K::from_ordered(key.cast()).node()
+        }
+        let Self {
+            shape, is_reversed, ..
+        } = *self;
+        Op::of_nodes((shape, is_reversed), move |key| {
+            let key = Val::<u32>::from_node(key);
+            let key = if is_reversed { !key } else { key };
+            match shape {
+                TypeShape::Scalar(Scalar::U8) => number::<u8>(key),
+                TypeShape::Scalar(Scalar::U16) => number::<u16>(key),
+                TypeShape::Scalar(Scalar::U32) => number::<u32>(key),
+                TypeShape::Scalar(Scalar::I8) => number::<i8>(key),
+                TypeShape::Scalar(Scalar::I16) => number::<i16>(key),
+                TypeShape::Scalar(Scalar::I32) => number::<i32>(key),
+                TypeShape::Scalar(Scalar::F32) => number::<f32>(key),
+                TypeShape::F16 => number::<f16>(key),
+                TypeShape::BF16 => number::<bf16>(key),
+                _ => unreachable!("no other number has at most 32 bits"),
+            }
+        })
+    }
+
+    /// The key that all NaNs have, if it is a whole float of at most 32 bits.
+    pub(super) fn of_nan(&self) -> Option<u32> {
+        let greatest = u32::MAX >> (32 - self.bits);
+        self.is_float
+            .then_some(if self.is_reversed { 0 } else { greatest })
     }
 }
 

@@ -91,9 +91,14 @@ pub(super) fn by_lazy_segments(bench: &Bench) -> Result<()> {
     keys[3..153].chunks_mut(50).for_each(<[u32]>::sort_unstable);
     sorted.holds(&keys)?;
 
-    // These are empty in a launch of one group, such as the check's, and overlap in the sort's.
+    // These overlap in the sort's launch, and are empty in the check's. On a processor the sort's
+    // groups have one lane, and elsewhere it has several groups where the check has one.
     let count = bench.knob("sort_segments", "short_group") + 1;
-    let ends = counting(0..count).map(op!(|_| select(group_count() > 1, len, 0)));
+    let is_processor = stream.device().target().is_processor();
+    let ends = counting(0..count).map(op!(|_| {
+        let is_sorting = select(is_processor, group_size() == 1, group_count() > 1);
+        select(is_sorting, len, 0)
+    }));
     stream.sort_segments(sorted.inner(), Segments::ranges(constant(0, count), ends))?;
     sorted.holds(&keys)
 }

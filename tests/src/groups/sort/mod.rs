@@ -43,10 +43,19 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("skewed_wide_keys", |context| {
         skewed::wide_keys(&Bench::new(context)?)
     }),
+    Case::new("skewed_segment", |context| {
+        skewed::a_long_segment(&Bench::new(context)?)
+    }),
+    Case::new("skewed_first_positions", |context| {
+        skewed::first_positions(&Bench::new(context)?)
+    }),
     Case::new("comparisons", |context| {
         by_comparison::check(&Bench::new(context)?)
     }),
     Case::new("ranges", |context| segments::ranges(&Bench::new(context)?)),
+    Case::new("segments_side_by_side", |context| {
+        segments::side_by_side(&Bench::new(context)?)
+    }),
     Case::new("searches", |context| search::numbers(&Bench::new(context)?)),
     Case::new("merges", |context| merging::pairs(&Bench::new(context)?)),
     Case::new("first_positions", |context| {

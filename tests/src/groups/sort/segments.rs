@@ -1,14 +1,16 @@
 //! Sorting within segments.
 
+use std::fmt::Debug;
 use std::ops::Range;
 
 use anyhow::{Context as _, Result, ensure};
-use gpu_hl::Error;
+use gpu_hl::lang::Real;
 use gpu_hl::primitives::{Segments, SortOrder};
+use gpu_hl::{Element, Error, bf16, f16};
 use proptest::collection::vec;
 
-use super::kit::{Bench, pick, positions, words};
-use crate::harness::refused;
+use super::kit::{Bench, nans_last, pick, positions, random, words};
+use crate::harness::{refused, skip};
 
 /// Lengths on either side of every class, with two that no group holds.
 fn lengths(bench: &Bench, bytes: usize) -> Vec<usize> {
@@ -156,6 +158,65 @@ pub(super) fn offsets(bench: &Bench) -> Result<()> {
         sorted
             .holds(&keys)
             .with_context(|| format!("keys within {mask:#x}"))?;
+    }
+    Ok(())
+}
+
+/// Sorts numbers of random bits in both directions, in segments of these `lengths`.
+fn sorts_numbers<T>(bench: &Bench, lengths: &[usize]) -> Result<()>
+where
+    T: Real + Element + Debug + Into<f64>,
+{
+    let ranges = laid_out(lengths, 0);
+    let offsets = Vec::from_iter([1].into_iter().chain(ranges.iter().map(|it| it.end as u32)));
+    let bits = random(ranges[ranges.len() - 1].end + 3, 12);
+    let number = |bits: &u64| bytemuck::pod_read_unaligned(&bits.to_le_bytes()[..size_of::<T>()]);
+    let items: Vec<T> = bits.iter().map(number).collect();
+    let offsets = bench.stream.upload(&offsets)?;
+    for is_descending in [false, true] {
+        let mut expected = items.clone();
+        let mut sorted = bench.guarded(&items)?;
+        let order = match is_descending {
+            true => SortOrder::descending(),
+            false => SortOrder::ascending(),
+        };
+        let segments = Segments::offsets(&offsets);
+        bench
+            .stream
+            .sort_segments_with(sorted.inner(), segments, order)?;
+        for range in &ranges {
+            expected[range.clone()].sort_by(|x, y| match is_descending {
+                true => nans_last(y, x),
+                false => nans_last(x, y),
+            });
+        }
+        sorted
+            .holds(&expected)
+            .context(std::any::type_name::<T>())?;
+    }
+    Ok(())
+}
+
+/// A processor sorts neighbouring segments of similar lengths side by side. Some of the floats'
+/// segments have NaNs.
+pub(super) fn side_by_side(bench: &Bench) -> Result<()> {
+    if !bench.stream.device().target().is_processor() || bench.is_simulated() {
+        return Err(skip("only a processor has that way"));
+    }
+    let short = Vec::from_iter((0..70).chain([0, 100, 90, 1, 0, 100, 99, 77, 60, 50, 50, 50, 50]));
+    sorts_numbers::<f32>(bench, &short)?;
+    sorts_numbers::<i8>(bench, &short)?;
+    if bench.is_slow {
+        return Ok(());
+    }
+    sorts_numbers::<u32>(bench, &[[1024; 8], [1025; 8], [1023; 8], [513; 8]].concat())?;
+    sorts_numbers::<f16>(bench, &short)?;
+    if bench.full {
+        sorts_numbers::<u8>(bench, &short)?;
+        sorts_numbers::<u16>(bench, &short)?;
+        sorts_numbers::<i16>(bench, &short)?;
+        sorts_numbers::<i32>(bench, &short)?;
+        sorts_numbers::<bf16>(bench, &short)?;
     }
     Ok(())
 }

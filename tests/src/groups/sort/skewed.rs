@@ -10,7 +10,7 @@ use crate::harness::{same, skip};
 /// Makes a key of some random bits.
 type Shape = fn(u64) -> u64;
 
-const SHAPES: [(&str, Shape); 6] = [
+const SHAPES: [(&str, Shape); 7] = [
     ("at every scale", |bits| bits >> (bits % 64)),
     ("at every scale from the top", |bits| !(bits >> (bits % 64))),
     ("in clusters within clusters", |bits| {
@@ -22,6 +22,11 @@ const SHAPES: [(&str, Shape); 6] = [
         _ => (1 << 40) + (bits >> 50),
     }),
     ("mostly equal", |bits| if bits % 10 == 0 { bits } else { 7 }),
+    ("of few values, and some beyond", |bits| match bits % 5000 {
+        0 => bits >> 40,
+        1 => 0,
+        _ => 1000 + (bits >> 55),
+    }),
     ("all equal", |_| 7),
 ];
 
@@ -50,16 +55,19 @@ fn require_a_processor(bench: &Bench) -> Result<()> {
 pub(super) fn pairs(bench: &Bench) -> Result<()> {
     require_a_processor(bench)?;
     for len in bench.around(&[LANE_REACH, 1000, LANE_ROWS]) {
-        let count = if bench.is_slow && len > 1001 { 1 } else { 6 };
+        let count = if bench.is_slow && len > 1001 {
+            1
+        } else {
+            SHAPES.len()
+        };
         for (name, shape) in &SHAPES[..count] {
             sorts_pairs(bench, &keys(len, *shape)).with_context(|| format!("{len} keys {name}"))?;
         }
     }
     // Each round parts only one key from the others, so there are as many rounds as there can be.
-    let outliers = (0..8).map(|byte| u64::MAX >> (8 * byte));
-    let deepest = Vec::from_iter(outliers.chain((0..=LANE_REACH as u64).map(|i| 200 - i)));
-    sorts_pairs(bench, &deepest[1..]).context("one cluster among outliers")?;
-    sorts_pairs(bench, &deepest[..32]).context("the fewest keys for each round")
+    let outliers = (0..6).map(|round| u64::MAX >> (10 * round));
+    let cluster = (0..=LANE_REACH as u64).map(|i| u64::from(i < LANE_REACH as u64));
+    sorts_pairs(bench, &Vec::from_iter(outliers.chain(cluster))).context("the most rounds")
 }
 
 /// Floats of all sizes with NaNs among them, under a length that changes between replays.
@@ -105,4 +113,46 @@ pub(super) fn wide_keys(bench: &Bench) -> Result<()> {
         expected[range].sort_by_key(key);
     }
     same(&stream.download(&sorted)?, &expected).context("in segments")
+}
+
+/// One segment is too long for two digits to tell its keys apart.
+pub(super) fn a_long_segment(bench: &Bench) -> Result<()> {
+    require_a_processor(bench)?;
+    if bench.is_slow {
+        return Err(skip("it is too long for a slow device"));
+    }
+    let stream = &bench.stream;
+    let mut expected = keys(150_000, SHAPES[0].1);
+    let mut sorted = stream.upload(&expected)?;
+    let offsets = stream.upload(&[0, 150_000])?;
+    stream.sort_segments(&mut sorted, Segments::offsets(&offsets))?;
+    expected.sort_unstable();
+    same(&stream.download(&sorted)?, &expected)
+}
+
+/// Several lanes collect candidates, from as many keys as a length on the device says.
+pub(super) fn first_positions(bench: &Bench) -> Result<()> {
+    require_a_processor(bench)?;
+    let stream = &bench.stream;
+    let capacity = 2 * LANE_ROWS + 1;
+    let mut inputs = vec![Vec::from_iter((0..capacity as u64).rev())];
+    inputs.extend(SHAPES.map(|(_, shape)| keys(capacity, shape)));
+    inputs.push(vec![u64::MAX; capacity]);
+    for (number, keys) in inputs
+        .iter()
+        .enumerate()
+        .skip(if bench.is_slow { 7 } else { 0 })
+    {
+        let buffer = stream.upload(keys)?;
+        for (len, count) in [(capacity, 1), (capacity, 300), (LANE_ROWS + 9, 50), (7, 50)] {
+            let limit = stream.upload(&[len as u64])?;
+            let found = stream.argsort_first::<u32, _>(buffer.limit(&limit), count)?;
+            let mut expected = positions(len);
+            expected.sort_by_key(|&i| keys[i as usize]);
+            expected.resize(count, 0);
+            same(&stream.download(&found)?, &expected)
+                .with_context(|| format!("{count} of {len} keys of input {number}"))?;
+        }
+    }
+    Ok(())
 }

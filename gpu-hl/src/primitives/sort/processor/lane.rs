@@ -17,9 +17,18 @@ const DIGIT_BITS: u32 = 10;
 const RADIX: usize = 1 << DIGIT_BITS;
 /// The furthest that the insertion sort moves a row.
 const REACH: usize = 24;
-/// The most rounds within each other. Each has over `REACH` rows, and so takes at least 8 of the
-/// 64 bits.
-const MOST_ROUNDS: usize = 8;
+/// The most rounds within each other. Each takes at least 10 of the 64 bits.
+const MOST_ROUNDS: usize = 7;
+
+/// The bits of each digit in a round of `len` rows, which are more than [`REACH`].
+#[device]
+fn digit_bits(len: usize) -> u32 {
+    let len_bits = 63 - ((len + len / 2) as u64).leading_zeros();
+    // Two digits cannot tell so many rows apart. Short runs of ties are the slowest to sort, so it
+    // is better to leave long ones.
+    let is_long = len_bits >= 2 * DIGIT_BITS - 3;
+    select(is_long, (len_bits - 6) / 2, len_bits).min(DIGIT_BITS)
+}
 
 /// What a round has left to do.
 #[derive(Clone, Copy, Data)]
@@ -135,14 +144,13 @@ impl LaneSorter<'_> {
         }
         let len = end - start;
         let varying_bits = 64 - (greatest - least).leading_zeros();
-        let digit_bits = (63 - (len as u64).leading_zeros())
-            .min(DIGIT_BITS)
-            .min(varying_bits.div_ceil(2));
+        let digit_bits = digit_bits(len).min(varying_bits.div_ceil(2));
         let low_bits = varying_bits.saturating_sub(2 * digit_bits);
 
         if varying_bits > 0 {
-            let radix = 1usize << digit_bits;
-            let digit = |key: u64, shift: u32| ((key - least) >> shift) as usize & (radix - 1);
+            let mask = (RADIX - 1) >> (DIGIT_BITS - digit_bits);
+            let radix = mask + 1;
+            let digit = |key: u64, shift: u32| ((key - least) >> shift) as usize & mask;
             let lower_digit = |item: Key| digit(key_of(item), low_bits);
             let higher_digit = |item: Key| digit(key_of(item), low_bits + digit_bits);
             for value in 0..radix {

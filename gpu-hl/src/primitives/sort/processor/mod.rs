@@ -2,13 +2,16 @@
 //!
 //! One lane sorts a whole range of rows, which is quick while that fits its core's caches
 //! ([`lane`]). A short table is one such range, and so is each segment. A long table is first cut
-//! into ranges by a stable [`partition`] into buckets.
+//! into ranges by a stable [`partition`] into buckets. Short segments of plain numbers go to a
+//! sorting [`network`] first.
 //!
 //! The kernels take keys of up to 64 bits. A wider key is sorted by each 64 of its bits in turn,
 //! from the lowest, which gives its order because each sort is stable.
 
 mod lane;
+mod network;
 mod partition;
+pub(super) mod top_k;
 
 use self::lane::LaneSorter;
 use super::order::{SortKey, Words};
@@ -71,7 +74,7 @@ pub(super) fn sort(stream: &Stream, table: &mut Table<'_>, key: &SortKey<'_>) ->
             continue;
         }
         let buckets = partition::launch(stream, config, key, rows, home, &mut spare)?;
-        let grid = LaunchConfig::grid(buckets.count);
+        let grid = LaunchConfig::grid(buckets.groups);
         let arguments = (&key.words, buckets.ranges(), true, &mut *home, &mut spare);
         sort_ranges::launch(stream, grid, config, arguments)?;
     }
@@ -88,6 +91,18 @@ pub(super) fn sort_segments(
     let capacity = table.capacity()?;
     let groups = capacity.div_ceil(ROWS_PER_GROUP).min(MOST_GROUPS);
     let grid = LaunchConfig::grid(groups.min(segments.capacity()?));
+    let are_sorted;
+    let segments = if network::suits(stream, table.row, key) {
+        are_sorted = network::sort(stream, table, &segments, key, groups)?;
+        let unsorted = op!(|(number, range): (usize, (u64, u64))| select(
+            are_sorted[number] == 0,
+            range,
+            (0, 0)
+        ));
+        segments.enumerate().map(unsorted)
+    } else {
+        segments
+    };
     let mut spare = Spare::new(stream, table.row, capacity)?;
     let mut spare = columns_of(&mut spare, key);
     for config in Config::all(table.row, key) {
@@ -138,6 +153,9 @@ fn sort_ranges(
     for number in first..ranges.len().min(first + share) {
         let (start, end) = ranges[number];
         let (start, end) = (start as usize, end as usize);
+        if start == end {
+            continue;
+        }
         if starts_in_spare {
             for position in start..end {
                 home.set(position, spare.row(position));

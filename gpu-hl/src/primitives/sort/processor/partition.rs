@@ -4,6 +4,9 @@
 //! is cut into many equal *cells*, and a table gives each cell its bucket, by how much of the
 //! sample lies below it. Each group then counts the buckets in its *piece* of the rows, a prefix
 //! sum tells where they go, and each group scatters its piece.
+//!
+//! There are always [`BUCKETS`], of which evenly spaced ones are used. If the sample has no more
+//! possible keys than that, each gets a bucket, and nothing is left to sort.
 
 use super::super::order::{SortKey, Words, require_same_keys};
 use super::super::table::{Columns, ReadOnlyRows};
@@ -16,10 +19,10 @@ use crate::lang::dynamic::{Key, Value};
 use crate::lazy::Lazy;
 use crate::prelude::*;
 
-/// The rows that a bucket should have.
+/// The most rows that a bucket should have.
 const BUCKET_LEN: usize = 1 << 13;
 /// A scatter to more places than this keeps missing the caches.
-const MOST_BUCKETS: usize = 1 << 10;
+const BUCKETS: usize = 1 << 10;
 const SAMPLES_PER_BUCKET: usize = 16;
 /// The table of so many cells fits the second-level cache.
 const MOST_CELLS: usize = 1 << 16;
@@ -32,7 +35,8 @@ const PIECES_PER_CORE: usize = 4;
 
 /// Where the buckets lie.
 pub(super) struct Buckets {
-    pub count: usize,
+    /// How many are used, if the keys are many.
+    pub groups: usize,
     pieces: usize,
     /// For each bucket, where the rows of each piece start. The end of all comes last.
     starts: Buffer<u64>,
@@ -42,7 +46,7 @@ impl Buckets {
     pub(super) fn ranges(&self) -> Lazy<'_, (u64, u64)> {
         let Self { starts, pieces, .. } = self;
         let pieces = *pieces;
-        counting(0..self.count).map(op!(move |bucket: usize| (
+        counting(0..BUCKETS).map(op!(move |bucket: usize| (
             starts[bucket * pieces],
             starts[(bucket + 1) * pieces]
         )))
@@ -61,27 +65,36 @@ pub(super) fn launch(
     let capacity = rows.capacity()?;
     let cores = stream.device().info().compute_units.max(1) as usize;
     let pieces = capacity.div_ceil(PIECE_LEN).min(PIECES_PER_CORE * cores);
-    let count = capacity.div_ceil(BUCKET_LEN).max(pieces).min(MOST_BUCKETS);
-    let cells = (capacity / ROWS_PER_CELL).next_power_of_two();
+    let used = capacity
+        .div_ceil(BUCKET_LEN)
+        .next_power_of_two()
+        .min(BUCKETS);
+    let mut cells = (capacity / ROWS_PER_CELL)
+        .next_power_of_two()
+        .min(MOST_CELLS);
+    if key.is_float && key.bits > 32 {
+        // The exponent has three more bits, and few of its values occur.
+        cells <<= 3;
+    }
     let words = &key.words;
     let keys = home.keys();
 
     let mut scale = stream.zeros::<Scale>(1)?;
-    let mut table = stream.zeros::<u16>(cells.min(MOST_CELLS))?;
-    let arguments = (words, rows, keys, count, &mut scale, &mut table);
+    let mut table = stream.zeros::<u16>(cells)?;
+    let arguments = (words, rows, keys, used, &mut scale, &mut table);
     choose_buckets::launch(stream, LaunchConfig::grid(1), config, arguments)?;
 
     let grid = LaunchConfig::grid(pieces);
-    let mut counts = stream.zeros::<u64>(count * pieces + 1)?;
-    let arguments = (words, rows, keys, count, &scale, &table, &mut counts);
+    let mut counts = stream.zeros::<u64>(BUCKETS * pieces + 1)?;
+    let arguments = (words, rows, keys, &scale, &table, &mut counts);
     count_buckets::launch(stream, grid, config, arguments)?;
 
     let mut starts = stream.zeros::<u64>(counts.len())?;
     stream.exclusive_sum(&counts, &mut starts)?;
-    let arguments = (words, rows, home, count, &scale, &table, &starts, spare);
+    let arguments = (words, rows, home, &scale, &table, &starts, spare);
     scatter_buckets::launch(stream, grid, config, arguments)?;
     Ok(Buckets {
-        count,
+        groups: used,
         pieces,
         starts,
     })
@@ -119,11 +132,11 @@ fn choose_buckets(
     words: impl Fn(Key) -> Words,
     rows: Reader<usize>,
     keys: &[Key],
-    buckets: usize,
+    used: usize,
     scale: &mut [Scale],
     table: &mut [u16],
 ) {
-    let samples = rows.len().min(buckets * SAMPLES_PER_BUCKET);
+    let samples = rows.len().min(used * SAMPLES_PER_BUCKET);
     if samples == 0 {
         return;
     }
@@ -146,14 +159,23 @@ fn choose_buckets(
     let own_scale = Scale { least, shift };
     scale[0] = own_scale;
 
+    if greatest - least < BUCKETS as u64 {
+        let spacing = BUCKETS / (greatest - least + 1) as usize;
+        for cell in 0..table.len() {
+            table[cell] = (cell * spacing).min(BUCKETS - 1) as u16;
+        }
+        return;
+    }
     for number in 0..samples {
         table[cell_of(sample(number), own_scale, table.len())] += 1;
     }
     // Going by the middle of a cell's samples gives a crowded cell a bucket to itself.
+    let spacing = BUCKETS / used;
     let mut below = 0usize;
     for cell in 0..table.len() {
         let count = table[cell] as usize;
-        table[cell] = ((below + count / 2) / SAMPLES_PER_BUCKET).min(buckets - 1) as u16;
+        let number = ((below + count / 2) / SAMPLES_PER_BUCKET).min(used - 1);
+        table[cell] = (number * spacing) as u16;
         below += count;
     }
 }
@@ -165,19 +187,18 @@ fn count_buckets(
     words: impl Fn(Key) -> Words,
     rows: Reader<usize>,
     keys: &[Key],
-    buckets: usize,
     scale: &[Scale],
     table: &[u16],
     counts: &mut [u64],
 ) {
     let scale = scale[0];
-    let mut counters = Shared::<[u64]>::with_len(MOST_BUCKETS);
+    let mut counters = Shared::<[u64]>::with_len(BUCKETS);
     let (start, end) = own_piece(rows.len());
     for position in start..end {
         let key = config.part(words(keys[position]));
         counters[table[cell_of(key, scale, table.len())]] += 1;
     }
-    for bucket in 0..buckets {
+    for bucket in 0..BUCKETS {
         counts[bucket * group_count() + group_id()] = counters[bucket];
     }
 }
@@ -188,7 +209,6 @@ fn scatter_buckets(
     words: impl Fn(Key) -> Words,
     rows: Reader<usize>,
     home: ReadOnlyRows,
-    buckets: usize,
     scale: &[Scale],
     table: &[u16],
     starts: &[u64],
@@ -196,8 +216,8 @@ fn scatter_buckets(
 ) {
     let scale = scale[0];
     let entry = |bucket: usize| bucket * group_count() + group_id();
-    let mut cursors = Shared::<[usize]>::with_len(MOST_BUCKETS);
-    for bucket in 0..buckets {
+    let mut cursors = Shared::<[usize]>::with_len(BUCKETS);
+    for bucket in 0..BUCKETS {
         cursors[bucket] = starts[entry(bucket)] as usize;
     }
     let (start, end) = own_piece(rows.len());
@@ -205,7 +225,7 @@ fn scatter_buckets(
         table[cell_of(config.part(words(item)), scale, table.len())] as usize
     });
     if !config.is_trusted {
-        for bucket in 0..buckets {
+        for bucket in 0..BUCKETS {
             require_same_keys(cursors[bucket] as u64 == starts[entry(bucket) + 1]);
         }
     }

@@ -9,7 +9,7 @@ mod kernels;
 use super::order::{WORDS, Words};
 use super::policy::MergePolicy;
 use super::table::{RowType, Table};
-use super::{Keys, by_digits, require_positions};
+use super::{Keys, by_digits, processor, require_positions};
 use crate::lang::dynamic::DynBuffer;
 use crate::lang::{Items, op, select};
 use crate::lazy::{DynLimited, Input, Lazy, Output, discard};
@@ -35,7 +35,12 @@ pub(super) fn positions(
             value: index.ty,
         };
         // Selecting saves nothing where one launch sorts all, or where most must be sorted anyway.
-        if capacity > MergePolicy::tiny(stream, row).tile() && count <= capacity / 2 {
+        let is_worthwhile = if stream.device().target().is_processor() {
+            count <= capacity / processor::top_k::KEYS_PER_WANTED
+        } else {
+            capacity > MergePolicy::tiny(stream, row).tile() && count <= capacity / 2
+        };
+        if is_worthwhile {
             return select_and_sort(stream, keys, count, index);
         }
         let all = keys.argsort(stream, index)?;
@@ -53,6 +58,9 @@ fn select_and_sort(
     require_positions(index, items.capacity()?)?;
     let key = order.clone().key()?;
     let words = (&items).map(key.words.retyped());
+    if stream.device().target().is_processor() && key.bits <= 64 && count > 0 {
+        return processor::top_k::positions(stream, words, count, index);
+    }
     // Kernels keep only so many words of a key in registers.
     let (chosen, len) = match key.bits {
         ..=32 => choose::<1>(stream, words, key.bits, count),
