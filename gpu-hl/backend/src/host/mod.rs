@@ -22,7 +22,16 @@ mod launch;
 mod layout;
 mod memory;
 #[cfg_attr(
-    not(all(feature = "jit", any(target_arch = "x86_64", target_arch = "aarch64"))),
+    not(all(
+        feature = "jit",
+        any(
+            target_arch = "x86_64",
+            all(
+                target_arch = "aarch64",
+                any(target_os = "linux", target_os = "macos", windows)
+            )
+        )
+    )),
     path = "native/absent.rs"
 )]
 mod native;

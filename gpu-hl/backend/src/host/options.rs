@@ -133,10 +133,7 @@ impl HostOptions {
         let is_posing = matches!(self.target.architecture, Architecture::Nvidia { .. });
         if self.checks || super::is_check_requested().unwrap_or(false) {
             Some("it checks for races")
-        } else if self.interprets
-            || self.seed.is_some()
-            || is_posing && std::env::var_os("NATIVE").is_none()
-        {
+        } else if self.interprets || self.seed.is_some() || is_posing {
             Some("its options ask for that")
         } else {
             super::native::obstacle()

@@ -1,14 +1,14 @@
 //! This processor as Cranelift sees it, and the memory that holds code for it.
 
+use std::io;
 use std::sync::LazyLock;
 
+use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::ir::{AbiParam, Function, Signature, types};
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CodegenError, Context};
-use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext};
-use cranelift_jit::{JITBuilder, JITModule};
-use cranelift_module::{Module, ModuleError, default_libcall_names};
+use memmap2::{Mmap, MmapMut};
 
 use super::frame::Entry;
 
@@ -32,14 +32,7 @@ impl Machine {
         let mut flags = settings::builder();
         for (name, value) in [
             ("opt_level", "speed"),
-            (
-                "enable_verifier",
-                if cfg!(test) || std::env::var_os("VERIFY").is_some() {
-                    "true"
-                } else {
-                    "false"
-                },
-            ),
+            ("enable_verifier", if cfg!(test) { "true" } else { "false" }),
             ("unwind_info", "false"),
             ("enable_probestack", "true"),
             ("probestack_strategy", "inline"),
@@ -61,11 +54,8 @@ impl Machine {
         }
         let has_fma = !lacks("has_fma") && !lacks("has_avx");
 
-        let machine = Self { isa, has_fma };
-        Executable::new(&machine)
-            .add(machine.empty_function())
-            .ok_or("memory cannot be made executable")?;
-        Ok(machine)
+        install(&[0]).map_err(|_| "memory cannot be made executable")?;
+        Ok(Self { isa, has_fma })
     }
 
     /// That of a C function with these parameters and a 32-bit result.
@@ -80,87 +70,54 @@ impl Machine {
     pub(super) fn entry_signature(&self) -> Signature {
         self.signature([types::I64, types::I64, types::I32])
     }
-
-    fn empty_function(&self) -> Function {
-        use cranelift_codegen::ir::InstBuilder;
-
-        let mut function =
-            Function::with_name_signature(Default::default(), self.entry_signature());
-        let mut context = FunctionBuilderContext::new();
-        let mut b = FunctionBuilder::new(&mut function, &mut context);
-        let block = b.create_block();
-        b.append_block_params_for_function_params(block);
-        b.switch_to_block(block);
-        let zero = b.ins().iconst(types::I32, 0);
-        b.ins().return_(&[zero]);
-        function
-    }
 }
 
 /// Compiled functions, which are freed with it.
+#[derive(Default)]
 pub(super) struct Executable {
-    module: Option<JITModule>,
+    functions: Vec<Mmap>,
     /// The stack that they take, should each call the next.
     stack_bytes: u32,
 }
 
-// SAFETY: the module's memory provider is the default one, which only owns pages of the heap. Its
-// other parts are `Send`.
-unsafe impl Send for Executable {}
-// SAFETY: nothing can be done with a shared reference.
-unsafe impl Sync for Executable {}
-
 impl Executable {
-    pub(super) fn new(machine: &Machine) -> Self {
-        let builder = JITBuilder::with_isa(machine.isa.clone(), default_libcall_names());
-        Self {
-            module: Some(JITModule::new(builder)),
-            stack_bytes: 0,
-        }
-    }
-
     /// Compiles a function with an [`Entry`]'s signature. Returns nothing if it is too large, or if
     /// the system refuses the memory.
-    pub(super) fn add(&mut self, function: Function) -> Option<Entry> {
-        let module = self.module.as_mut()?;
+    pub(super) fn add(&mut self, machine: &Machine, function: Function) -> Option<Entry> {
         let mut context = Context::for_function(function);
-        let dump = std::env::var_os("DUMP").is_some();
-        context.set_disasm(dump); //DEBUG
-        let t = std::time::Instant::now();
-        let n = context.func.dfg.num_insts(); //DEBUG
-        let id = module
-            .declare_anonymous_function(&context.func.signature)
-            .ok()?;
-        match module.define_function(id, &mut context) {
-            Ok(()) => {}
-            Err(ModuleError::Allocation { .. }) => return None,
-            Err(ModuleError::Compilation(
-                CodegenError::CodeTooLarge | CodegenError::ImplLimitExceeded,
-            )) => return None,
+        let compiled = context.compile(&*machine.isa, &mut ControlPlane::default());
+        let compiled = match compiled.map_err(|error| error.inner) {
+            Ok(compiled) => compiled,
+            Err(CodegenError::CodeTooLarge | CodegenError::ImplLimitExceeded) => return None,
             Err(error) => panic!("Cranelift refused a kernel: {error:?}"),
-        }
-        if dump {
-            eprintln!("{}", context.compiled_code()?.vcode.as_deref()?);
-        } //DEBUG
-        if std::env::var_os("TIMES").is_some() {
-            eprintln!("{n} instructions {:?}", t.elapsed());
-        } //DEBUG
-        self.stack_bytes += context.compiled_code()?.frame_size;
+        };
+        // The code calls only addresses that it holds, so there is nothing to link.
+        assert!(
+            compiled.buffer.relocs().is_empty(),
+            "a kernel calls Cranelift's library"
+        );
+        self.stack_bytes += compiled.frame_size;
         if self.stack_bytes > MAX_STACK_BYTES {
             return None;
         }
-        module.finalize_definitions().ok()?;
-        let address = module.get_finalized_function(id);
-        // SAFETY: the code is finished and executable, and has this signature.
-        Some(unsafe { std::mem::transmute::<*const u8, Entry>(address) })
+        let code = install(compiled.code_buffer()).ok()?;
+        // SAFETY: the code is executable, starts with its entry, and has this signature.
+        let entry = unsafe { std::mem::transmute::<*const u8, Entry>(code.as_ptr()) };
+        self.functions.push(code);
+        Some(entry)
     }
 }
 
-impl Drop for Executable {
-    fn drop(&mut self) {
-        if let Some(module) = self.module.take() {
-            // SAFETY: whoever calls one of its functions holds this until the call returns.
-            unsafe { module.free_memory() };
-        }
+/// Copies `code` to pages of its own, which can then be run and no longer written.
+fn install(code: &[u8]) -> io::Result<Mmap> {
+    let mut pages = MmapMut::map_anon(code.len())?;
+    pages.copy_from_slice(code);
+    let pages = pages.make_exec()?;
+    // Arm's cache of instructions does not follow writes by itself.
+    let range = pages.as_ptr_range();
+    // SAFETY: the range is mapped and readable.
+    match unsafe { clear_cache::clear_cache(range.start, range.end) } {
+        true => Ok(pages),
+        false => Err(io::Error::last_os_error()),
     }
 }

@@ -63,9 +63,6 @@ impl Native {
         if kernel.uses_subgroups() || Stmt::walk(&kernel.body).any(may_wait) {
             widest = widest.min(subgroup_width);
         }
-        if let Ok(w) = std::env::var("WIDTH") {
-            widest = widest.min(w.parse().unwrap());
-        } //DEBUG
         let native = Self {
             kernel: kernel.clone(),
             layout,
@@ -96,22 +93,15 @@ impl Native {
 
     fn compile(&self, width: u32) -> Option<Program> {
         let machine = Machine::get().ok()?;
-        let mut executable = Executable::new(machine);
+        let mut executable = Executable::default();
         let mut unit = Unit::new(self, machine, width)?;
-        if std::env::var_os("TIMES").is_some() {
-            eprint!(
-                "{} width {width}, {} statements: ",
-                self.kernel.name,
-                self.kernel.statements().map(operations).sum::<usize>()
-            );
-        } //DEBUG
         for (routine, info) in self.kernel.routines.iter() {
             if !info.body.is_empty() {
-                let entry = executable.add(unit.subroutine(routine))?;
+                let entry = executable.add(machine, unit.subroutine(routine))?;
                 unit.set_entry(routine, entry);
             }
         }
-        let entry = executable.add(unit.kernel())?;
+        let entry = executable.add(machine, unit.kernel())?;
         Some(unit.finish(entry, executable))
     }
 }
