@@ -40,22 +40,6 @@ pub(super) unsafe trait Slot: Sized {
     type Word: Word;
     fn read(&self) -> Self::Word;
     fn write(&self, word: Self::Word);
-
-    #[inline]
-    fn read_all(slots: &[Self], words: &mut [Self::Word]) {
-        slots
-            .iter()
-            .zip(words)
-            .for_each(|(slot, word)| *word = slot.read());
-    }
-
-    #[inline]
-    fn write_all(slots: &[Self], words: &[Self::Word]) {
-        slots
-            .iter()
-            .zip(words)
-            .for_each(|(slot, &word)| slot.write(word));
-    }
 }
 
 // SAFETY: a `Cell` has the representation of its content, which is a plain number.

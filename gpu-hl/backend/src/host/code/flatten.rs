@@ -1,6 +1,6 @@
 //! Turns statements into instructions, with a register for every value and variable.
 
-use super::{Address, Code, Instruction, Jump, Op, Reg, Regs, Shortcut, Watched};
+use super::{Address, Code, Instruction, Jump, Op, Reg, Regs, Watched};
 use crate::host::check::SiteTable;
 use crate::host::functions;
 use crate::host::layout::{self, Uniform, argument, may_wait, synchronises};
@@ -166,7 +166,7 @@ impl Flattener<'_> {
         let writes = self.values(stmt.results());
         match *stmt {
             Stmt::Let(_, ref expr) => self.expression(expr, &reads, writes[0]),
-            Stmt::Declare(var, _) => self.emit(Op::Declare, &reads, &[self.var(var)]),
+            Stmt::Declare(var, _) => self.emit(Op::Copy, &reads, &[self.var(var)]),
             Stmt::Assign(var, _) => self.emit(Op::Assign, &reads, &[self.var(var)]),
             Stmt::Read(_, var) => self.emit(Op::Copy, &[self.var(var)], &writes),
             Stmt::DeclareArray(array) => {
@@ -293,18 +293,15 @@ impl Flattener<'_> {
                 Op::Uniform(layout::uniform(self.kernel, expr))
             }
             Expr::Builtin(builtin) => Op::Builtin(builtin),
-            Expr::Unary(op, _) => Op::Apply(functions::unary(op, from), Shortcut::None),
+            Expr::Unary(op, _) => Op::Apply(functions::unary(op, from)),
             Expr::Binary(op, ..) => return self.binary(op, reads[0], reads[1], result),
-            Expr::Math(function, _) => Op::Apply(functions::math(function, from), Shortcut::None),
+            Expr::Math(function, _) => Op::Apply(functions::math(function, from)),
             Expr::Fast(approximation, ref args) => {
                 return self.expression(&approximation.exact(args), reads, result);
             }
-            Expr::Select(..) => Op::Apply(functions::select(result.scalar), Shortcut::Select),
+            Expr::Select(..) => Op::Apply(functions::select(result.scalar)),
             Expr::Cast(_) if integers && from.size() == result.scalar.size() => Op::Copy,
-            Expr::Cast(_) if integers => {
-                Op::Apply(functions::cast(from, result.scalar), Shortcut::Cast)
-            }
-            Expr::Cast(_) => Op::Apply(functions::cast(from, result.scalar), Shortcut::None),
+            Expr::Cast(_) => Op::Apply(functions::cast(from, result.scalar)),
             Expr::Bitcast(_) => Op::Copy,
         };
         let mut reads = Regs::from(reads);
@@ -319,19 +316,14 @@ impl Flattener<'_> {
             // Only the low bits of a count matter, and any cast keeps those.
             let count = self.temporary(x.scalar);
             self.emit(
-                Op::Apply(functions::cast(y.scalar, x.scalar), Shortcut::Cast),
+                Op::Apply(functions::cast(y.scalar, x.scalar)),
                 &[y; 3],
                 &[count],
             );
             y = count;
         }
-        let shortcut = if x.scalar.is_integer() {
-            Shortcut::Binary(op)
-        } else {
-            Shortcut::None
-        };
         self.emit(
-            Op::Apply(functions::binary(op, x.scalar), shortcut),
+            Op::Apply(functions::binary(op, x.scalar)),
             &[x, y, x],
             &[result],
         );

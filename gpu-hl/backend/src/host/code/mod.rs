@@ -20,7 +20,7 @@ use super::check::SiteTable;
 use super::functions::Function;
 use super::layout::{Layout, Place, Uniform, may_wait};
 use crate::ir::{
-    AtomicOp, BinaryOp, Builtin, ImageUse, Lowered, Ordering, Scalar, Scope, Shuffle, Stmt, Vote,
+    AtomicOp, Builtin, ImageUse, Lowered, Ordering, Scalar, Scope, Shuffle, Stmt, Vote,
 };
 
 pub(super) struct Code {
@@ -99,10 +99,8 @@ pub(super) enum Op {
     Uniform(Uniform),
     Builtin(Builtin),
     /// Applies a function to three operands; one that takes fewer is given its first again.
-    Apply(Box<dyn Function>, Shortcut),
+    Apply(Box<dyn Function>),
     Copy,
-    /// Copies to a variable, whose lanes are those now active.
-    Declare,
     /// Copies the active lanes to a variable.
     Assign,
     /// Clears a private array.
@@ -166,17 +164,6 @@ pub(super) struct Jump {
     pub junction: usize,
     /// Where to go on if no lane is active afterwards: the next `Join` that can have any.
     pub idle: usize,
-}
-
-/// What an `Apply` computes, where knowing that can spare the work for each lane.
-#[derive(Clone, Copy)]
-pub(super) enum Shortcut {
-    None,
-    /// Of integers.
-    Binary(BinaryOp),
-    /// From an integer to an integer.
-    Cast,
-    Select,
 }
 
 /// An access. Its instruction reads the index, the guard if it has one, and then the values that it

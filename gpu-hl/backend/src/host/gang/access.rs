@@ -2,18 +2,15 @@
 //! touches nothing.
 
 use std::cell::Cell;
-use std::ops::Range;
 
+use super::Gang;
 use super::mask::Mask;
-use super::ramp::Ramp;
-use super::registers::{Registers, Sources, write_ramp};
-use super::{Gang, divert};
+use super::registers::Sources;
 use crate::host::code::{Address, Reg};
 use crate::host::launch::OwnedLaunch;
 use crate::host::layout::Place;
 use crate::host::memory::{Allocation, View};
-use crate::host::word::{Bits, Slot, Word, with_bits};
-use crate::ir::Scalar;
+use crate::host::word::{Bits, Slot, with_bits};
 
 /// Evaluates `$body` with `$slots` as the scalars of an access's array.
 macro_rules! with_slots {
@@ -66,23 +63,16 @@ impl Gang {
         access: impl FnOnce(&mut Self, Reg, &[Reg]),
     ) {
         if address.guarded {
-            divert(
-                &mut self.registers,
-                reads[1],
-                &mut self.active,
-                &mut self.aside,
-            );
+            self.set_aside(reads[1]);
         }
         if !self.active.is_empty() {
             access(self, reads[0], &reads[1 + usize::from(address.guarded)..]);
         }
         if !self.aside.is_empty() {
             for &result in results {
-                self.registers.materialize(result, &self.active.span());
-                let (data, _) = self.registers.write(result);
-                self.aside
-                    .runs()
-                    .for_each(|run| write_ramp(data, result, Ramp::uniform(0), run));
+                for run in self.aside.runs() {
+                    self.registers.fill(result, 0, run);
+                }
             }
             self.active.absorb(&mut self.aside);
         }
@@ -109,7 +99,8 @@ impl Gang {
             return self.load_parts(launch, shared, address, positions, results);
         }
         with_slots!(self, launch, shared, address, slots => for &result in results {
-            load(slots, positions, &self.active, &mut self.registers, result);
+            let (results, sources) = self.registers.write(result);
+            positions.for_each(&self.active, sources, |lane, at| results[lane] = slots[at].read());
             positions.advance();
         });
     }
@@ -137,64 +128,43 @@ impl Gang {
             return self.store_parts(launch, shared, address, positions, values);
         }
         with_slots!(self, launch, shared, address, slots => for &value in values {
-            self.registers.materialize(value, &self.active.span());
-            store(slots, positions, &self.active, &self.registers, value);
+            let sources = self.registers.sources();
+            let values = sources.get(value);
+            positions.for_each(&self.active, sources, |lane, at| slots[at].write(values[lane]));
             positions.advance();
         });
     }
 
-    pub(super) fn positions(&mut self, address: Address, index: Reg) -> Positions {
-        let (pitch, step) = if let Place::Private { .. } = address.place {
-            (self.capacity as u64, 1)
-        } else {
-            (1, 0)
-        };
-        let scale = address.stride as u64 * pitch;
-        let base = address.offset as u64 * pitch;
-        let lanes = self.active.span();
-        let wide = |ramp: Ramp| ramp.cast(index.scalar, Scalar::U64, &lanes);
-        match self.registers.ramp(index).and_then(wide) {
-            Some(rows) => {
-                let rows = rows.times(scale);
-                let ramp = Ramp {
-                    base: rows.base.wrapping_add(base),
-                    step: rows.step.wrapping_add(step),
-                };
-                Positions {
-                    ramp,
-                    index: None,
-                    pitch,
-                }
-            }
-            None => {
-                self.registers.materialize(index, &lanes);
-                Positions {
-                    ramp: Ramp { base, step },
-                    index: Some((index, scale)),
-                    pitch,
-                }
-            }
+    pub(super) fn positions(&self, address: Address, index: Reg) -> Positions {
+        let is_private = matches!(address.place, Place::Private { .. });
+        let pitch = if is_private { self.capacity } else { 1 };
+        Positions {
+            index,
+            base: address.offset * pitch,
+            stride: address.stride * pitch,
+            pitch,
+            lane_step: is_private.into(),
         }
     }
 }
 
-/// Which slot each lane touches: a ramp, plus a multiple of its index if that is not one.
+/// Which slot each lane touches.
 #[derive(Clone, Copy)]
 pub(super) struct Positions {
-    ramp: Ramp,
-    index: Option<(Reg, u64)>,
+    index: Reg,
+    /// The slot of lane 0 for index 0.
+    base: usize,
+    /// The slots from one index to the next.
+    stride: usize,
     /// The slots from one of a lane's scalars to its next.
-    pitch: u64,
+    pitch: usize,
+    /// The slots from one lane's array to the next lane's.
+    lane_step: usize,
 }
 
 impl Positions {
     pub(super) fn advance(&mut self) {
-        self.ramp.base = self.ramp.base.wrapping_add(self.pitch);
-    }
-
-    /// The step from lane to lane, if it is even.
-    fn step(self) -> Option<u64> {
-        self.index.is_none().then_some(self.ramp.step)
+        self.base += self.pitch;
     }
 
     /// Calls `visit` with each active lane and its position.
@@ -205,72 +175,22 @@ impl Positions {
         sources: Sources<'_>,
         mut visit: impl FnMut(usize, usize),
     ) {
-        let mut each = |run: Range<usize>| match self.index {
-            None => run.for_each(|lane| visit(lane, self.ramp.at(lane) as usize)),
-            Some((index, scale)) => {
-                let at = |lane, row: u64| {
-                    self.ramp.at(lane).wrapping_add(row.wrapping_mul(scale)) as usize
-                };
-                if index.scalar.size() == 4 {
-                    let rows = &sources.get::<u32>(index)[run.clone()];
-                    run.zip(rows)
-                        .for_each(|(lane, &row)| visit(lane, at(lane, row.into())));
-                } else {
-                    let rows = &sources.get::<u64>(index)[run.clone()];
-                    run.zip(rows)
-                        .for_each(|(lane, &row)| visit(lane, at(lane, row)));
-                }
-            }
-        };
+        let is_narrow = self.index.scalar.size() == 4;
+        let narrow = sources.get::<u32>(self.index);
+        let wide = sources.get::<u64>(self.index);
         for run in active.runs() {
-            each(run);
+            for lane in run {
+                let index = if is_narrow {
+                    narrow[lane].into()
+                } else {
+                    wide[lane]
+                };
+                let first = self.base + lane * self.lane_step;
+                visit(
+                    lane,
+                    first.wrapping_add((index as usize).wrapping_mul(self.stride)),
+                );
+            }
         }
-    }
-
-    /// The slots of a run of lanes, when the step is 1.
-    fn slice<'a, S>(self, slots: &'a [S], run: &Range<usize>) -> &'a [S] {
-        &slots[self.ramp.at(run.start) as usize..][..run.len()]
-    }
-}
-
-fn load<S: Slot>(
-    slots: &[S],
-    positions: Positions,
-    active: &Mask,
-    registers: &mut Registers,
-    result: Reg,
-) {
-    if positions.step() == Some(0) {
-        return registers.set(
-            result,
-            Ramp::uniform(slots[positions.ramp.base as usize].read().raw()),
-        );
-    }
-    let (results, sources) = registers.write(result);
-    if positions.step() == Some(1) {
-        active
-            .runs()
-            .for_each(|run| S::read_all(positions.slice(slots, &run), &mut results[run]));
-    } else {
-        positions.for_each(active, sources, |lane, at| results[lane] = slots[at].read());
-    }
-}
-
-fn store<S: Slot>(
-    slots: &[S],
-    positions: Positions,
-    active: &Mask,
-    registers: &Registers,
-    value: Reg,
-) {
-    let values = registers.sources().get(value);
-    if positions.step() == Some(1) {
-        active
-            .runs()
-            .for_each(|run| S::write_all(positions.slice(slots, &run), &values[run]));
-    } else {
-        positions.for_each(active, registers.sources(), |lane, at| {
-            slots[at].write(values[lane])
-        });
     }
 }

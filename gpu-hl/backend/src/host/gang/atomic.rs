@@ -32,9 +32,6 @@ impl Gang {
             ),
             "a read-only array is written"
         );
-        operands
-            .iter()
-            .for_each(|&operand| self.registers.materialize(operand, &self.active.span()));
         let positions = self.positions(address, index);
         let view = view(launch, shared, &self.private, self.capacity, address.place);
         macro_rules! each_lane {

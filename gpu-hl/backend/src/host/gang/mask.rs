@@ -32,11 +32,6 @@ impl Mask {
         self.span.clone()
     }
 
-    /// Whether every lane of the span is in the set.
-    pub(super) fn is_dense(&self) -> bool {
-        self.count == self.span.len()
-    }
-
     /// Becomes the first `lanes` lanes.
     pub(super) fn reset(&mut self, lanes: usize) {
         for (n, word) in self.words.iter_mut().enumerate() {
@@ -83,7 +78,7 @@ impl Mask {
             if from >= self.span.end {
                 return None;
             }
-            let run = if self.is_dense() {
+            let run = if self.count == self.span.len() {
                 self.span()
             } else {
                 let start = self.seek(from, 0);

@@ -11,7 +11,6 @@ mod image;
 mod mask;
 mod parts;
 mod print;
-mod ramp;
 mod registers;
 mod subgroup;
 mod watch;
@@ -19,13 +18,13 @@ mod watch;
 use std::sync::atomic::{Ordering, fence};
 
 use self::mask::Mask;
-use self::ramp::Ramp;
 use self::registers::Registers;
-use super::code::{Code, Instruction, Jump, Op, Reg, Shortcut};
-use super::functions::Function;
+use super::code::{Code, Instruction, Jump, Op, Reg};
+use super::functions::{self, Function};
 use super::launch::{Batch, OwnedLaunch};
 use super::memory::Allocation;
 use crate::Result;
+use crate::ir::Scalar;
 
 /// Why a gang stopped running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,21 +83,18 @@ impl Gang {
         {
             self.next += 1;
             match *op {
-                Op::Uniform(uniform) => self
-                    .registers
-                    .set(writes[0], Ramp::uniform(uniform.evaluate(launch))),
-                Op::Builtin(builtin) => self.builtin(launch, builtin, writes[0]),
-                Op::Apply(ref function, shortcut) => {
-                    self.apply(
-                        &**function,
-                        shortcut,
-                        [reads[0], reads[1], reads[2]],
-                        writes[0],
-                    );
+                Op::Uniform(uniform) => {
+                    let bits = uniform.evaluate(launch);
+                    self.registers.fill(writes[0], bits, self.active.span());
                 }
+                Op::Builtin(builtin) => self.builtin(launch, builtin, writes[0]),
+                Op::Apply(ref function) => self.apply(&**function, reads, writes[0]),
                 Op::Copy => self.registers.copy(reads[0], writes[0], self.active.span()),
-                Op::Declare => self.registers.declare(reads[0], writes[0], &self.active),
-                Op::Assign => self.registers.assign(reads[0], writes[0], &self.active),
+                Op::Assign => {
+                    for run in self.active.runs() {
+                        self.registers.copy(reads[0], writes[0], run);
+                    }
+                }
                 Op::Clear(place) => self.clear(launch, shared, place),
                 Op::Load(address) => self.guarded(address, reads, writes, |this, index, _| {
                     this.load(launch, shared, address, index, writes);
@@ -142,12 +138,8 @@ impl Gang {
                 Op::Barrier => return Stop::Barrier,
                 Op::Pause => return Stop::Pause,
                 Op::Branch(jump) => {
-                    divert(
-                        &mut self.registers,
-                        reads[0],
-                        &mut self.active,
-                        &mut self.parked[jump.junction],
-                    );
+                    let flags = self.registers.sources().get(reads[0]);
+                    self.active.split(flags, &mut self.parked[jump.junction]);
                     self.skip_if_idle(jump);
                 }
                 Op::Leave(jump) => {
@@ -188,70 +180,24 @@ impl Gang {
         }
     }
 
-    fn apply(
-        &mut self,
-        function: &dyn Function,
-        shortcut: Shortcut,
-        operands: [Reg; 3],
-        result: Reg,
-    ) {
-        let registers = &mut self.registers;
-        let lanes = self.active.span();
-        let [x, y, z] = operands;
-        if let Some(first) = registers.ramp(x) {
-            let ramp = match (
-                shortcut,
-                first.as_uniform(),
-                registers.uniform(y),
-                registers.uniform(z),
-            ) {
-                (Shortcut::Select, Some(flag), ..) => {
-                    return registers.copy(if flag & 1 == 1 { y } else { z }, result, lanes);
-                }
-                (_, Some(x), Some(y), Some(z)) => Some(Ramp::uniform(function.one([x, y, z]))),
-                (Shortcut::Cast, ..) => first.cast(x.scalar, result.scalar, &lanes),
-                (Shortcut::Binary(op), ..) => registers
-                    .ramp(y)
-                    .and_then(|y| first.binary(op, y, x.scalar, &lanes)),
-                _ => None,
-            };
-            if let Some(ramp) = ramp {
-                return registers.set(result, ramp);
-            }
-        }
-        for operand in operands {
-            registers.materialize(operand, &lanes);
-        }
-        let (result, sources) = registers.write(result);
-        let operands = [sources.get(x), sources.get(y), sources.get(z)];
-        // Working on the gaps too is quicker than stepping over them, unless they are nearly all
-        // there is.
-        if self.active.count() * 16 >= lanes.len() {
-            function.many(operands, result, lanes);
-        } else {
-            self.active
-                .runs()
-                .for_each(|run| function.many(operands, result, run));
-        }
+    fn apply(&mut self, function: &dyn Function, operands: &[Reg], result: Reg) {
+        let (result, sources) = self.registers.write(result);
+        let operands = [0, 1, 2].map(|n| sources.get(operands[n]));
+        function.many(operands, result, self.active.span());
+    }
+
+    /// Has the active lanes where `condition` is false sit out one instruction.
+    fn set_aside(&mut self, condition: Reg) {
+        let flags = self.registers.sources().get(condition);
+        self.active.split(flags, &mut self.aside);
     }
 
     /// The `index`, cast to `U64`, of the first active lane where `ok` is false.
     fn failed_index(&mut self, ok: Reg, index: Reg) -> Option<u64> {
-        divert(&mut self.registers, ok, &mut self.active, &mut self.aside);
+        self.set_aside(ok);
         let lane = self.aside.span().next()?;
         self.active.absorb(&mut self.aside);
-        Some(ramp::integer(self.registers.lane(index, lane), index.scalar) as u64)
-    }
-}
-
-/// Moves the lanes of `active` where `condition` is false to `others`.
-fn divert(registers: &mut Registers, condition: Reg, active: &mut Mask, others: &mut Mask) {
-    match registers.truth(condition) {
-        Some(true) => {}
-        Some(false) => others.absorb(active),
-        None => {
-            registers.materialize(condition, &active.span());
-            active.split(registers.sources().get(condition), others);
-        }
+        let bits = self.registers.lane(index, lane);
+        Some(functions::cast(index.scalar, Scalar::U64).one([bits; 3]))
     }
 }

@@ -98,7 +98,6 @@ impl Gang {
     ) {
         let view = view(launch, shared, &self.private, self.capacity, address.place);
         with_parts!(view, address, parts => for &value in values {
-            self.registers.materialize(value, &self.active.span());
             let sources = self.registers.sources();
             let values = sources.get(value);
             positions.for_each(&self.active, sources, |lane, at| parts.update(at, Ordering::Relaxed, |_| values[lane]));

@@ -1,11 +1,9 @@
-//! A gang's registers. Each holds a [`Ramp`], or a scalar for every lane.
+//! A gang's registers. Each holds a scalar for every lane.
 
 use std::ops::Range;
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::mask::Mask;
-use super::ramp::Ramp;
 use crate::Result;
 use crate::host::code::Reg;
 use crate::host::memory::out_of_memory;
@@ -16,17 +14,6 @@ pub(super) struct Registers {
     data: Vec<u64>,
     /// The words from one register to the next.
     pitch: usize,
-    lanes: usize,
-    states: Vec<State>,
-}
-
-#[derive(Clone, Default)]
-struct State {
-    ramp: Option<Ramp>,
-    /// The lanes of `data` in which the ramp has been materialized.
-    materialized: Range<usize>,
-    /// For a variable, the number of lanes that declared it.
-    owners: usize,
 }
 
 /// The registers other than one that is being written.
@@ -61,58 +48,12 @@ impl Registers {
             )
         };
         let data = bytemuck::try_zeroed_vec(words).map_err(refused)?;
-        Ok(Self {
-            data,
-            pitch,
-            lanes,
-            states: vec![State::default(); count],
-        })
+        Ok(Self { data, pitch })
     }
 
-    #[inline]
-    pub(super) fn ramp(&self, reg: Reg) -> Option<Ramp> {
-        self.states[reg.number as usize].ramp
-    }
-
-    #[inline]
-    pub(super) fn uniform(&self, reg: Reg) -> Option<u64> {
-        self.ramp(reg)?.as_uniform()
-    }
-
-    /// Whether a `Bool` is true, if it is known to be the same in all lanes.
-    pub(super) fn truth(&self, reg: Reg) -> Option<bool> {
-        Some(self.uniform(reg)? & 1 == 1)
-    }
-
-    #[inline]
-    pub(super) fn set(&mut self, reg: Reg, ramp: Ramp) {
-        let state = &mut self.states[reg.number as usize];
-        (state.ramp, state.materialized) = (Some(ramp), 0..0);
-    }
-
-    /// One lane's representation. The bits above the type's mean nothing.
+    /// One lane's representation.
     pub(super) fn lane(&self, reg: Reg, lane: usize) -> u64 {
-        match self.ramp(reg) {
-            Some(ramp) => ramp.at(lane),
-            None => with_bits!(reg.scalar, W => self.sources().get::<W>(reg)[lane].raw()),
-        }
-    }
-
-    /// Makes `lanes` of a register readable through [`Sources`].
-    #[inline]
-    pub(super) fn materialize(&mut self, reg: Reg, lanes: &Range<usize>) {
-        let state = &mut self.states[reg.number as usize];
-        if let Some(ramp) = state.ramp
-            && (lanes.start < state.materialized.start || state.materialized.end < lanes.end)
-        {
-            state.materialized = lanes.clone();
-            write_ramp(
-                &mut self.data[reg.number as usize * self.pitch..][..self.pitch],
-                reg,
-                ramp,
-                lanes.clone(),
-            );
-        }
+        with_bits!(reg.scalar, W => self.sources().get::<W>(reg)[lane].raw())
     }
 
     pub(super) fn sources(&self) -> Sources<'_> {
@@ -123,10 +64,9 @@ impl Registers {
         }
     }
 
-    /// The lanes of `reg`, which stops being a ramp, and the other registers.
+    /// The lanes of `reg`, and the other registers.
     #[inline]
     pub(super) fn write<W: Word>(&mut self, reg: Reg) -> (&mut [W], Sources<'_>) {
-        self.states[reg.number as usize].ramp = None;
         let (before, rest) = self.data.split_at_mut(reg.number as usize * self.pitch);
         let (lanes, after) = rest.split_at_mut(self.pitch);
         (
@@ -139,49 +79,14 @@ impl Registers {
         )
     }
 
+    /// Gives `lanes` of a register the value that `bits` represent.
+    pub(super) fn fill(&mut self, reg: Reg, bits: u64, lanes: Range<usize>) {
+        with_bits!(reg.scalar, W => self.write(reg).0[lanes].fill(W::from_raw(bits)));
+    }
+
     pub(super) fn copy(&mut self, from: Reg, to: Reg, lanes: Range<usize>) {
-        match self.ramp(from) {
-            Some(ramp) => self.set(to, ramp),
-            None => {
-                let bytes = lanes.start * to.scalar.size()..lanes.end * to.scalar.size();
-                let (result, sources) = self.write::<u8>(to);
-                result[bytes.clone()].copy_from_slice(&sources.get(from)[bytes]);
-            }
-        }
+        let bytes = lanes.start * to.scalar.size()..lanes.end * to.scalar.size();
+        let (result, sources) = self.write::<u8>(to);
+        result[bytes.clone()].copy_from_slice(&sources.get(from)[bytes]);
     }
-
-    pub(super) fn declare(&mut self, from: Reg, var: Reg, active: &Mask) {
-        self.states[var.number as usize].owners = active.count();
-        self.copy(from, var, active.span());
-    }
-
-    pub(super) fn assign(&mut self, from: Reg, var: Reg, active: &Mask) {
-        // Only lanes that declared a variable can assign it, so as many are the same ones.
-        if active.count() == self.states[var.number as usize].owners {
-            return self.copy(from, var, active.span());
-        }
-        self.materialize(var, &(0..self.lanes));
-        self.materialize(from, &active.span());
-        with_bits!(var.scalar, W => {
-            let (result, sources) = self.write::<W>(var);
-            let values = sources.get::<W>(from);
-            active.runs().for_each(|run| result[run.clone()].copy_from_slice(&values[run]));
-        });
-    }
-}
-
-/// Writes the values of `ramp` in some lanes of a register's `data`.
-pub(super) fn write_ramp(data: &mut [u64], reg: Reg, ramp: Ramp, lanes: Range<usize>) {
-    with_bits!(reg.scalar, W => {
-        let mut value = W::from_raw(ramp.at(lanes.start));
-        let step = W::from_raw(ramp.step);
-        let data = &mut cast_slice_mut::<_, W>(data)[lanes];
-        if step == 0 {
-            return data.fill(value);
-        }
-        for lane in data {
-            *lane = value;
-            value = value.wrapping_add(step);
-        }
-    });
 }

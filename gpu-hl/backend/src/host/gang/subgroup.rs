@@ -2,8 +2,6 @@
 //! all parked.
 
 use super::Gang;
-use super::ramp::Ramp;
-use super::registers::write_ramp;
 use crate::host::code::Reg;
 use crate::host::subgroup;
 use crate::host::word::with_bits;
@@ -19,11 +17,6 @@ impl Gang {
         result: Reg,
     ) {
         let lanes = self.active.span();
-        if let Some(bits) = self.registers.uniform(value) {
-            return self.registers.set(result, Ramp::uniform(bits));
-        }
-        self.registers.materialize(value, &lanes);
-        self.registers.materialize(operand, &lanes);
         with_bits!(value.scalar, W => {
             let (results, sources) = self.registers.write::<W>(result);
             let values = sources.get::<W>(value);
@@ -34,7 +27,6 @@ impl Gang {
 
     pub(super) fn match_any(&mut self, width: usize, value: Reg, result: Reg) {
         let lanes = self.active.span();
-        self.registers.materialize(value, &lanes);
         with_bits!(value.scalar, W => {
             let (results, sources) = self.registers.write::<u64>(result);
             let subgroups = sources.get::<W>(value)[lanes.clone()].chunks(width);
@@ -47,17 +39,12 @@ impl Gang {
     }
 
     pub(super) fn vote(&mut self, vote: Vote, width: usize, predicate: Reg, result: Reg) {
-        let lanes = self.active.span();
-        self.registers.materialize(predicate, &lanes);
-        for start in lanes.clone().step_by(width) {
+        for start in self.active.span().step_by(width) {
             let subgroup = start..start + width;
             let flags = &self.registers.sources().get::<u8>(predicate)[subgroup.clone()];
             let flags = flags.iter().map(|flag| flag & 1 == 1);
-            let outcome = Ramp::uniform(subgroup::vote(vote, flags));
-            if subgroup == lanes {
-                return self.registers.set(result, outcome);
-            }
-            write_ramp(self.registers.write(result).0, result, outcome, subgroup);
+            let outcome = subgroup::vote(vote, flags);
+            self.registers.fill(result, outcome, subgroup);
         }
     }
 }
