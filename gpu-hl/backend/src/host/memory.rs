@@ -1,6 +1,7 @@
 //! Allocations, and the views through which kernels and commands touch them.
 
 use std::alloc::{Layout, alloc_zeroed, dealloc};
+use std::any::Any;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -125,12 +126,22 @@ impl Drop for Reservation {
 pub(super) struct Allocation {
     start: NonNull<u8>,
     bytes: usize,
-    /// What the allocator gave. Absent if the bytes are a caller's instead, which may be unaligned
-    /// and are not freed.
-    owned: Option<(NonNull<u8>, Layout)>,
+    source: Source,
     reservation: Option<Reservation>,
     /// Whether they are still the zeros that they started as.
     is_untouched: AtomicBool,
+}
+
+/// Where an allocation's bytes came from. A caller's may hold anything, and start anywhere.
+#[derive(Debug)]
+enum Source {
+    Allocator(NonNull<u8>, Layout),
+    /// They are a caller's, and are not freed.
+    Borrowed,
+    /// They were a caller's, and are freed with their owner.
+    Adopted {
+        _owner: Arc<dyn Any + Send + Sync>,
+    },
 }
 
 // SAFETY: it owns its bytes, and every way to touch them is unsafe and rules out races.
@@ -153,7 +164,7 @@ impl Allocation {
         Ok(Self {
             start,
             bytes,
-            owned: Some((base, layout)),
+            source: Source::Allocator(base, layout),
             reservation: None,
             is_untouched: true.into(),
         })
@@ -187,7 +198,7 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
-        if let Some((base, layout)) = self.owned {
+        if let Source::Allocator(base, layout) = self.source {
             // SAFETY: `new` allocated it with this layout.
             unsafe { dealloc(base.as_ptr(), layout) };
         }
@@ -238,16 +249,28 @@ impl HostMemory {
     /// # Safety
     /// The bytes are initialised, and are reached only through the result for as long as it or a
     /// command uses them.
-    pub(super) unsafe fn borrow(
-        start: NonNull<u8>,
-        bytes: usize,
-        budget: Option<&Arc<Budget>>,
-    ) -> Result<Self> {
-        Ok(Self(Arc::new(Allocation {
+    pub(super) unsafe fn borrow(start: NonNull<u8>, bytes: usize) -> Self {
+        Self(Arc::new(Allocation {
             start,
             bytes,
-            owned: None,
-            reservation: budget.map(|budget| budget.reserve(bytes)).transpose()?,
+            source: Source::Borrowed,
+            reservation: None,
+            is_untouched: false.into(),
+        }))
+    }
+
+    /// # Safety
+    /// The bytes are initialised, live as long as `owner`, and are reached only through the result.
+    pub(super) unsafe fn adopt(
+        bytes: NonNull<[u8]>,
+        owner: Arc<dyn Any + Send + Sync>,
+        budget: &Arc<Budget>,
+    ) -> Result<Self> {
+        Ok(Self(Arc::new(Allocation {
+            start: bytes.cast(),
+            bytes: bytes.len(),
+            source: Source::Adopted { _owner: owner },
+            reservation: Some(budget.reserve(bytes.len())?),
             is_untouched: false.into(),
         })))
     }

@@ -137,12 +137,16 @@ impl Device for HostDevice {
     unsafe fn register(&self, start: NonNull<u8>, bytes: usize) -> Result<Box<dyn Memory>> {
         // SAFETY: the caller vouches for the bytes, and no command outlives the memory that it
         // uses.
-        Ok(Box::new(unsafe { HostMemory::borrow(start, bytes, None) }?))
+        Ok(Box::new(unsafe { HostMemory::borrow(start, bytes) }))
     }
 
-    unsafe fn adopt(&self, start: NonNull<u8>, bytes: usize) -> Result<Option<Box<dyn Memory>>> {
-        // SAFETY: as for `register`.
-        let memory = unsafe { HostMemory::borrow(start, bytes, Some(&self.budget)) }?;
+    unsafe fn adopt(
+        &self,
+        bytes: NonNull<[u8]>,
+        owner: Arc<dyn Any + Send + Sync>,
+    ) -> Result<Option<Box<dyn Memory>>> {
+        // SAFETY: the contract is the same.
+        let memory = unsafe { HostMemory::adopt(bytes, owner, &self.budget) }?;
         Ok(Some(Box::new(memory)))
     }
 

@@ -52,11 +52,17 @@ pub trait Device: Any + Controls + Debug + Send + Sync {
     unsafe fn register(&self, start: NonNull<u8>, bytes: usize) -> Result<Box<dyn Memory>>;
 
     /// Makes the caller's bytes serve as device memory, if this device's is ordinary host memory.
-    /// No room is `OutOfMemory`.
+    /// The result keeps `owner`, and so does each command that uses it: it may be dropped before
+    /// they have run. No room is `OutOfMemory`.
     ///
     /// # Safety
-    /// As for [`register`](Self::register), and they start on a multiple of 16.
-    unsafe fn adopt(&self, _start: NonNull<u8>, _bytes: usize) -> Result<Option<Box<dyn Memory>>> {
+    /// The bytes are initialised, start on a multiple of 16, and live as long as `owner`. If there
+    /// is a result, they are reached only through it.
+    unsafe fn adopt(
+        &self,
+        _bytes: NonNull<[u8]>,
+        _owner: Arc<dyn Any + Send + Sync>,
+    ) -> Result<Option<Box<dyn Memory>>> {
         Ok(None)
     }
 

@@ -30,6 +30,8 @@ pub(super) struct Block {
     pub size: usize,
     /// Whether it goes back to the pool of its kind.
     pub pooled: bool,
+    /// Whether its memory was a caller's vector. Commands keep that alive, so a drop need not wait.
+    pub adopted: bool,
     tracker: Mutex<Tracker>,
 }
 
@@ -41,6 +43,7 @@ impl Block {
             kind,
             size,
             pooled: false,
+            adopted: false,
             tracker: Mutex::default(),
         })
     }
@@ -84,7 +87,7 @@ impl Drop for Block {
             };
             return closure::drop_elsewhere(move || drop(moved));
         }
-        let is_idle = self.tracker().drain();
+        let is_idle = self.adopted || self.tracker().drain();
         let is_held_by_work = || {
             self.memory
                 .as_ref()
@@ -172,7 +175,7 @@ impl Drop for Allocation {
                 MemoryKind::Pinned => device.pinned_pool().put(block, true),
                 _ => {
                     // Kept vectors would pile up, since the next one brings its own memory.
-                    let is_reusable = !disowned && block.held.is_none();
+                    let is_reusable = !disowned && !block.adopted;
                     device.pool().put(block, is_reusable);
                 }
             }
@@ -265,8 +268,7 @@ impl<'a> Span<'a> {
 
     /// Whether it lies in device memory that another library owns, and so must not be written.
     pub(crate) fn is_imported(self) -> bool {
-        let block = self.block();
-        block.kind == MemoryKind::Device && block.held.is_some() && !block.pooled
+        self.kind() == MemoryKind::Device && self.block().held.is_some()
     }
 
     pub(in crate::runtime) fn is_whole(self) -> bool {

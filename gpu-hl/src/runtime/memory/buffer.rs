@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use super::block::{Allocation, Block};
+use super::block::Allocation;
 use super::view::sealed::Sealed;
 use super::{AsView, AsViewMut, View};
 use crate::runtime::{Device, Stream, closure};
@@ -15,7 +15,7 @@ use crate::{Element, Error, Result};
 
 /// Kernels take every buffer to start on a multiple of this.
 pub(super) const ALIGNMENT: usize = 16;
-/// A vector with fewer bytes is quickly copied, and its buffer can then be dropped without a wait.
+/// A vector with fewer bytes is quickly copied, and to memory that the pool can reuse.
 const LEAST_ADOPTED_BYTES: usize = 64 << 10;
 
 /// Elements in a device's memory. A [`Stream`] makes, fills and reads it; [`AsView`] gives its
@@ -51,19 +51,19 @@ impl<T: Element> Buffer<T> {
         allocate_unrecorded(stream, len, size_of::<T>()).map(Self::new)
     }
 
-    /// A buffer in the memory of `data`, or `data` again if it must be copied.
-    pub(in crate::runtime) fn adopt(stream: &Stream, mut data: Vec<T>) -> Result<Self, Vec<T>> {
-        let bytes = size_of_val(&*data);
+    /// A buffer in the memory of `data`, or else a copy.
+    pub(in crate::runtime) fn from_vec(stream: &Stream, mut data: Vec<T>) -> Result<Self> {
+        let bytes =
+            std::ptr::slice_from_raw_parts_mut(data.as_mut_ptr().cast(), size_of_val(&*data));
         // Spare room would be held, and counted nowhere.
-        if data.capacity() / 2 > data.len() {
-            return Err(data);
+        let is_mostly_spare = data.capacity() / 2 > data.len();
+        let data = Arc::new(data);
+        // SAFETY: the bytes are the vector's, which is not read again if they are adopted.
+        if !is_mostly_spare && let Some(allocation) = unsafe { adopt(stream, bytes, data.clone()) }?
+        {
+            return Ok(Self::new(allocation));
         }
-        // SAFETY: the block keeps the vector, untouched, until after it has dropped the memory.
-        let Some(block) = (unsafe { adopt(stream, data.as_mut_ptr().cast(), bytes) }) else {
-            return Err(data);
-        };
-        let block = block.holding(Box::new(data));
-        Ok(Self::new(Allocation::new(stream.device(), block, bytes)))
+        stream.upload(data.as_slice())
     }
 
     pub(in crate::runtime) fn bytes(device: &Device, len: usize) -> Result<usize> {
@@ -113,16 +113,31 @@ fn allocate_unrecorded(
 }
 
 /// # Safety
-/// The bytes are initialised, outlive the result, and are reached only through it meanwhile.
-unsafe fn adopt(stream: &Stream, start: *mut u8, bytes: usize) -> Option<Box<Block>> {
+/// The bytes are initialised, and live as long as `owner`. If there is a result, they are reached
+/// only through it.
+unsafe fn adopt(
+    stream: &Stream,
+    bytes: *mut [u8],
+    owner: Arc<dyn Any + Send + Sync>,
+) -> Result<Option<Arc<Allocation>>> {
+    closure::may_wait()?;
     // Each replay of a graph uploads the data anew, so the buffer cannot be their only copy.
-    let may_adopt = bytes >= LEAST_ADOPTED_BYTES
-        && start.addr().is_multiple_of(ALIGNMENT)
-        && !stream.is_recording()
-        && closure::may_wait().is_ok();
-    let start = NonNull::new(start).filter(|_| may_adopt)?;
+    let may_adopt = bytes.len() >= LEAST_ADOPTED_BYTES
+        && bytes.addr().is_multiple_of(ALIGNMENT)
+        && !stream.is_recording();
+    let Some(bytes) = NonNull::new(bytes).filter(|_| may_adopt) else {
+        return Ok(None);
+    };
+    let device = stream.device();
     // SAFETY: the caller vouches for the bytes, and they are aligned.
-    unsafe { stream.device().pool().adopt(start, bytes) }
+    let Some(block) = (unsafe { device.pool().adopt(bytes, owner) }) else {
+        return Ok(None);
+    };
+    let allocation = Allocation::new(device, block, bytes.len());
+    // A large upload waits too. Otherwise a loop could pile up vectors that its kernels have yet
+    // to read.
+    stream.timeline.queue.finish()?;
+    Ok(Some(allocation))
 }
 
 pub(super) fn checked_bytes(device: &Device, len: usize, element_bytes: usize) -> Result<usize> {

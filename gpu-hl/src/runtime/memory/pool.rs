@@ -3,6 +3,7 @@
 //!
 //! Sizes are rounded up to one of a few *bins*, so that a block suits many later requests.
 
+use std::any::Any;
 use std::fmt;
 use std::ptr::NonNull;
 use std::sync::{Arc, Mutex};
@@ -162,15 +163,21 @@ impl Pool {
     ///
     /// # Safety
     /// As for [`Device::adopt`].
-    pub(super) unsafe fn adopt(&self, start: NonNull<u8>, bytes: usize) -> Option<Box<Block>> {
+    pub(super) unsafe fn adopt(
+        &self,
+        data: NonNull<[u8]>,
+        owner: Arc<dyn Any + Send + Sync>,
+    ) -> Option<Box<Block>> {
+        let bytes = data.len();
         let mut state = lock(&self.state);
         if state.stats.in_use + state.stats.cached + bytes > state.limit {
             return None;
         }
         // SAFETY: the contract is the same.
-        let memory = unsafe { self.device.adopt(start, bytes) }.ok()??;
+        let memory = unsafe { self.device.adopt(data, owner) }.ok()??;
         let mut block = Block::new(memory, self.kind, bytes);
         block.pooled = true;
+        block.adopted = true;
         state.add_in_use(bytes);
         Some(block)
     }

@@ -44,7 +44,7 @@ impl Stream {
     }
 
     /// As [`upload`](Self::upload), but the host device does not copy a large vector: the buffer
-    /// takes over its memory. Dropping such a buffer waits for the work that uses it.
+    /// takes over its memory.
     ///
     /// ```
     /// use gpu_hl::prelude::*;
@@ -58,7 +58,7 @@ impl Stream {
     /// # Errors
     /// [`Error::OutOfMemory`].
     pub fn upload_vec<T: Element>(&self, data: Vec<T>) -> Result<Buffer<T>> {
-        Buffer::adopt(self, data).or_else(|data| self.upload(&data))
+        Buffer::from_vec(self, data)
     }
 
     /// Makes a buffer that holds `items`.

@@ -224,8 +224,16 @@ pub(super) fn the_host_takes_over_a_vector(_: &Context) -> Result<()> {
 
     pool.set_limit(Some(2 * BYTES - 1));
     refused(stream.upload_vec(vec![7u8; BYTES]), &["limit"])?;
+    pool.set_limit(None);
+
+    // The buffer is dropped while a closure holds back the copy that reads it.
+    let mut copy = stream.zeros::<u8>(BYTES)?;
+    let (release, held) = std::sync::mpsc::channel::<()>();
+    stream.call(move || _ = held.recv())?;
+    stream.copy(&buffer, &mut copy)?;
     drop(buffer);
     let stats = pool.stats();
-    ensure!(stats.in_use == 0 && stats.cached == 0, "{stats:?}");
-    Ok(())
+    drop(release);
+    ensure!(stats.in_use == BYTES && stats.cached == 0, "{stats:?}");
+    same(&stream.download(&copy.slice(..3)?)?, &[7, 8, 7])
 }

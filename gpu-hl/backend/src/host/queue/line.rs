@@ -177,7 +177,7 @@ impl Line {
     /// Makes sure that the queue's own thread will see to what this thread leaves behind.
     fn leave(&self, mut state: Locked<'_>) {
         // A thread that is running a command comes here after it.
-        if state.is_running || state.commands.is_empty() {
+        if state.is_running || (state.commands.is_empty() && !state.is_closed) {
             return;
         }
         if state.is_asleep || state.done < state.due {
@@ -246,5 +246,41 @@ impl Line {
 impl fmt::Debug for Line {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Line").finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Instant;
+
+    use super::*;
+
+    fn eventually(what: &str, holds: impl Fn() -> bool) {
+        let start = Instant::now();
+        while !holds() {
+            assert!(start.elapsed().as_secs() < 20, "never: {what}");
+            std::thread::sleep(TICK);
+        }
+    }
+
+    #[test]
+    fn its_thread_ends_although_another_ran_the_last_command() {
+        let line = Line::start().unwrap();
+        {
+            // As in a wait, this thread runs the last command. The queue is closed meanwhile.
+            let mut state = lock(&line.state);
+            state.commands.push_back(Command {
+                kind: Kind::Work(None),
+                work: Box::new(|| Ok(())),
+            });
+            let state = line.run(state, || {
+                line.close();
+                eventually("it sleeps", || lock(&line.state).is_asleep);
+                std::thread::sleep(20 * TICK);
+                Ok(())
+            });
+            line.leave(line.run_next(state));
+        }
+        eventually("it ends", || Arc::strong_count(&line) == 1);
     }
 }
