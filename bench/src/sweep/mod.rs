@@ -41,11 +41,14 @@ pub(crate) struct Options {
     numpy_times: Option<PathBuf>,
 }
 
+/// Our milliseconds and results.
+type Timed = (f64, Vec<Elements>);
+
 /// One piece of work, in Rust and in Python.
 struct Case {
     name: &'static str,
-    /// Gives our milliseconds and results.
-    run: fn(&mut Inputs<'_>) -> Result<(f64, Vec<Elements>)>,
+
+    run: fn(&mut Inputs<'_>) -> Result<Timed>,
     /// An expression for `sweep.py`.
     python: &'static str,
 }

@@ -58,7 +58,8 @@ impl OwnedImage {
     }
 
     /// One lane's access, which gives the channels that it reads. `operands` are the position, and
-    /// then the channels of a store. It indexes a slice, so a bad position panics and touches nothing.
+    /// then the channels of a store. It indexes a slice, so a bad position panics and touches
+    /// nothing.
     pub(super) fn access(&self, usage: ImageUse, operands: &[u64]) -> [u64; 4] {
         let shape = self.shape;
         let (position, values) = operands.split_at(shape.ty.axes());

@@ -156,7 +156,7 @@ impl Writer {
         let trail = b.var("trail", zero);
 
         let mut groups = GROUPS.to_vec();
-        let is_fixed = number % 5 == 0;
+        let is_fixed = number.is_multiple_of(5);
         if is_fixed {
             b.group_size([16, 1, 1]);
             groups = vec![[16, 1]];
@@ -168,7 +168,7 @@ impl Writer {
             values,
             vars: Vec::new(),
             labels: Vec::new(),
-            cooperates: number % 3 == 0,
+            cooperates: number.is_multiple_of(3),
             is_for_host,
             // Another device's subgroups may have another width.
             has_subgroups: is_for_host && !is_fixed,

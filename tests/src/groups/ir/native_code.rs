@@ -100,7 +100,8 @@ pub(super) fn very_wide_accesses(_: &Context) -> Result<()> {
     Ok(())
 }
 
-/// Every half, and the floats on both sides of each tie between two, convert as the interpreter's do.
+/// Every half, and the floats on both sides of each tie between two, convert as the interpreter's
+/// do.
 pub(super) fn every_half(_: &Context) -> Result<()> {
     let convert = |options: HostOptions, group: usize| -> Result<Vec<u32>> {
         let stream = Device::host(options)?.stream()?;

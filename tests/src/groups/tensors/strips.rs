@@ -192,6 +192,6 @@ pub(super) fn the_last_value_wins_row_by_row(context: &Context) -> Result<()> {
     let indices = Tensor::from_slice(&stream, &[0, 1, 1, 0]).reshape([2, 2]);
     let values = Tensor::from_slice(&stream, &[10, 20, 30, 40]).reshape([2, 2]);
     let mut x = Tensor::from_slice(&stream, &[0, 0]);
-    x.set(&indices.t(), values.t());
+    x.set(indices.t(), values.t());
     same(&x.to_vec()?, &[40, 20])
 }

@@ -125,7 +125,8 @@ impl<'a> Runner<'a> {
     /// Runs a gang from the suspension `from` to the one that it returns.
     fn call(&mut self, gang: usize, from: u32) -> u32 {
         // SAFETY: the table and the frame are those that the code was made for, and its position is
-        // within the launch. Lowering has guarded its accesses, and the launch owns what they touch.
+        // within the launch. Lowering has guarded its accesses, and the launch owns what they
+        // touch.
         let stop = unsafe { (self.program.entry)(self.table.as_ptr(), self.frame(gang), from) };
         let header = self.header(gang);
         let index = header.fault_index;
@@ -220,7 +221,7 @@ impl<'a> Runner<'a> {
                 self.release(0..gangs);
             } else if !has_moved {
                 idle_rounds += 1;
-                if idle_rounds % PATIENCE == 0 {
+                if idle_rounds.is_multiple_of(PATIENCE) {
                     std::thread::yield_now();
                 }
             }

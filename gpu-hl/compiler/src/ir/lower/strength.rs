@@ -38,8 +38,8 @@ impl Rewriter<'_> {
             (Rem, ..) if self.new.scalar(x).size() < 4 && self.facts.range(x).low < 0 => {
                 return None;
             }
-            // A processor's compiler can tell from a division, and not from the reduced form, that adjacent
-            // lanes are in one row of an array.
+            // A processor's compiler can tell from a division, and not from the reduced form, that
+            // adjacent lanes are in one row of an array.
             (Div | Rem, _, Some(row @ SHORTEST_ROW..))
                 if self.target.is_processor()
                     && row.count_ones() > 1

@@ -79,9 +79,7 @@ impl Emitter<'_, '_> {
         }
         let is_wide = from.size() == 8;
         Some(match (from, to) {
-            (Scalar::F32, Scalar::F64) => {
-                xs.iter().flat_map(|&x| self.to_doubles(from, x)).collect()
-            }
+            (Scalar::F32, Scalar::F64) => xs.iter().flat_map(|&x| self.doubles(from, x)).collect(),
             (Scalar::F64, Scalar::F32) => {
                 let halves = self.map(&xs, |this, x| this.b.ins().fvdemote(x));
                 let pairs = halves.chunks(2).map(|pair| [pair[0], pair[1]]);
@@ -108,7 +106,7 @@ impl Emitter<'_, '_> {
             (_, Scalar::F32) => {
                 self.map(&xs, |this, x| this.b.ins().fcvt_from_sint(types::F32X4, x))
             }
-            (_, Scalar::F64) => xs.iter().flat_map(|&x| self.to_doubles(from, x)).collect(),
+            (_, Scalar::F64) => xs.iter().flat_map(|&x| self.doubles(from, x)).collect(),
             (_, Scalar::I64 | Scalar::U64) if is_wide => xs,
             (_, Scalar::I64 | Scalar::U64) => xs
                 .iter()
@@ -132,7 +130,7 @@ impl Emitter<'_, '_> {
     }
 
     /// Four lanes of a `scalar` of at most 32 bits as `f64`s.
-    pub(super) fn to_doubles(&mut self, scalar: Scalar, x: Clif) -> [Clif; 2] {
+    pub(super) fn doubles(&mut self, scalar: Scalar, x: Clif) -> [Clif; 2] {
         // x86-64 has instructions only for the low half.
         let high = self.pick(self.type_of(x), [x; 2], [2, 3, 2, 3]);
         [x, high].map(|half| match scalar {

@@ -1,4 +1,5 @@
-//! Conversions between `f32` and IEEE 754's half precision, for which Cranelift has no instructions.
+//! Conversions between `f32` and IEEE 754's half precision, for which Cranelift has no
+//! instructions.
 
 use super::Emitter;
 use super::form::Form;
@@ -73,8 +74,8 @@ impl Emitter<'_, '_> {
         self.binary(op, x, &y)
     }
 
-    /// `then` where `magnitude` is below `limit`, and elsewhere `otherwise`. Both are below 2^31, and
-    /// signed vectors compare more quickly.
+    /// `then` where `magnitude` is below `limit`, and elsewhere `otherwise`. Both are below 2^31,
+    /// and signed vectors compare more quickly.
     fn below(&mut self, magnitude: &Form, limit: u32, then: &Form, otherwise: &Form) -> Form {
         let magnitude = self.cast(magnitude, Scalar::I32);
         let is_below = self.with(Lt, &magnitude, limit as i32);

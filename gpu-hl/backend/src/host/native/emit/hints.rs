@@ -1,4 +1,5 @@
-//! Follows ramps through arithmetic, and proves comparisons of them from their first and last lanes.
+//! Follows ramps through arithmetic, and proves comparisons of them from their first and last
+//! lanes.
 
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::IntCC;
@@ -171,8 +172,8 @@ impl Emitter<'_, '_> {
         })
     }
 
-    /// For a quotient or a remainder of a rising ramp: its step, and that no multiple of the divisor
-    /// lies within the ramp. That is how an index is taken apart into coordinates.
+    /// For a quotient or a remainder of a rising ramp: its step, and that no multiple of the
+    /// divisor lies within the ramp. That is how an index is taken apart into coordinates.
     fn within_period(
         &mut self,
         op: BinaryOp,

@@ -115,7 +115,8 @@ impl Emitter<'_, '_> {
                 .map(|value| Form::uniform(at.scalar, value))
                 .collect()
         } else {
-            // Each lane is in range, and a 32-bit index is then below 2^31: the ramp has not wrapped.
+            // Each lane is in range, and a 32-bit index is then below 2^31: the ramp has not
+            // wrapped.
             let targets = ramp.map_or(Targets::Scattered, |ramp| {
                 let first = self.address(at, ramp.first, lane);
                 Targets::Even(first, ramp.step.wrapping_mul(at.row) + at.lane_step)

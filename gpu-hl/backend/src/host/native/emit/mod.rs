@@ -2,8 +2,9 @@
 //!
 //! Much of it has two paths. The quick one relies on a [`Proof`](form::Proof), a few scalar tests
 //! which show that all lanes are active, in range and adjacent in memory. The slow one goes lane by
-//! lane, and `speculation` keeps it out of the way. Cranelift moves pure instructions to their uses,
-//! so the vectors of indices and of conditions cost nothing on a path that does not need them.
+//! lane, and `speculation` keeps it out of the way. Cranelift moves pure instructions to their
+//! uses, so the vectors of indices and of conditions cost nothing on a path that does not need
+//! them.
 
 mod atomic;
 mod bytes;
@@ -182,7 +183,8 @@ impl<'a> Unit<'a> {
             unit: self,
             b,
         };
-        // In a loop that no store comes before, Cranelift would take a load after a store for one before it.
+        // In a loop that no store comes before, Cranelift would take a load after a store for one
+        // before it.
         emitter.forget_memory();
         write(&mut emitter, body, params[2]);
         emitter.b.seal_all_blocks();

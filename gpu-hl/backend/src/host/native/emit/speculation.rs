@@ -1,9 +1,9 @@
 //! Code that has only quick paths, and starts again more carefully where a proof fails.
 //!
-//! A slow path beside each access takes registers from the quick ones, and time to compile. So until
-//! its first effect, a kernel has none: the runner does a gang that fails one lane after another.
-//! Likewise an innermost loop is written twice. A round that fails in the first copy is done again
-//! by the second, which has slow paths and goes on to the loop's end.
+//! A slow path beside each access takes registers from the quick ones, and time to compile. So
+//! until its first effect, a kernel has none: the runner does a gang that fails one lane after
+//! another. Likewise an innermost loop is written twice. A round that fails in the first copy is
+//! done again by the second, which has slow paths and goes on to the loop's end.
 
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 

@@ -157,7 +157,7 @@ impl Emitter<'_, '_> {
 
     /// An `f64` holds the quotient of 32-bit integers so closely that its whole part is exact.
     fn divide_as_floats(&mut self, op: BinaryOp, scalar: Scalar, x: Clif, y: Clif) -> Clif {
-        let [dividends, divisors] = [x, y].map(|vector| self.to_doubles(scalar, vector));
+        let [dividends, divisors] = [x, y].map(|vector| self.doubles(scalar, vector));
         let bias = self.int(types::F64X2, INTEGER_BIAS.to_bits() as i64);
         let biased = self.zip(&dividends, &divisors, |this, x, y| {
             let quotient = this.b.ins().fdiv(x, y);
