@@ -6,7 +6,7 @@
 
 use super::running::Running;
 use crate::lang::dynamic::{Carry, Item};
-use crate::lang::{Target, Val, packed_size};
+use crate::lang::{Reader, Target, Val, packed_size};
 use crate::prelude::*;
 
 /// The lanes of a group that works on adjacent items.
@@ -25,9 +25,9 @@ pub(super) fn block_len(bytes: usize) -> usize {
     (64 / bytes.max(1).next_power_of_two()).clamp(1, 8)
 }
 
-/// The length of a tile: one item to start from, and then whole blocks.
+/// The items of a tile that is made of such blocks.
 pub(super) fn tile_len(block: usize) -> usize {
-    1 + BLOCKS_IN_TILE * block
+    BLOCKS_IN_TILE * block
 }
 
 /// This group's equal share of the positions below `len`, which starts at a multiple of `unit`. It
@@ -39,57 +39,53 @@ pub(super) fn share(len: usize, unit: usize) -> (usize, usize) {
     (from, (from + each).min(len))
 }
 
-/// Calls `each` with the first position and the length of each block from `from` to `to`. What is
-/// left after the whole blocks comes in blocks of one. The length is known when building.
+/// Calls `each` with the number and the length of each block from `from` to `to`. A block starts at
+/// its number times its length, so a buffer's bounds are checked once for all its items.
+///
+/// The items before and after the whole blocks come in blocks of one. The length is known when
+/// building.
 #[device]
-pub(super) fn in_blocks(from: usize, to: usize, block: usize, each: &mut dyn FnMut(usize, usize)) {
+pub(super) fn in_blocks(
+    block: usize,
+    (from, to): (usize, usize),
+    each: &mut dyn FnMut(usize, usize),
+) {
     let mut first = from;
-    while block > 1 && first + block <= to {
-        each(first, block);
-        first += block;
-    }
-    while first < to {
+    loop {
+        if block > 1 && first % block == 0 {
+            for index in first / block..to / block {
+                each(index, block);
+            }
+            first = first.max(to / block * block);
+        }
+        if first >= to {
+            break;
+        }
         each(first, 1);
         first += 1;
     }
 }
 
-/// Calls `each` with the positions from `from` to `to`, several in one turn of the loop.
-#[device]
-pub(super) fn each_position(from: usize, to: usize, each: &mut dyn FnMut(usize)) {
-    in_blocks(from, to, 4, &mut |first, len| {
-        #[unroll]
-        for offset in 0..len {
-            each(first + offset);
-        }
-    });
-}
-
-/// The block for this kernel's items. Lanes that share vectors already fill several registers with
-/// one item each.
+/// The block of this kernel's items, for a lane that works alone.
 pub(super) fn item_block() -> Val<usize> {
-    let block = block_len(packed_size::<Item>());
-    match group_lanes().known() {
-        Some(1) => block.into(),
-        _ => block.div_ceil(4).into(),
-    }
+    block_len(packed_size::<Item>()).into()
 }
 
-/// Combines `item(from)` and all after it that are before `to`, in order, with no compensation.
-/// There is at least that one.
+/// Combines the items from `from` to `to` in order, with no compensation. There is at least one.
+/// `read(index, len)` gives the `len` items from `index * len`.
 ///
 /// A block is combined as a tree, so that the processor need not wait for one operation before it
 /// starts the next.
 #[device]
 pub(super) fn fold_tile(
-    from: usize,
-    to: usize,
-    item: &dyn Fn(usize) -> Item,
+    block: usize,
+    (from, to): (usize, usize),
+    read: &dyn Fn(usize, usize) -> Items<Item>,
     op: &dyn Fn(Item, Item) -> Item,
 ) -> Item {
-    let mut total = item(from);
-    in_blocks(from + 1, to, item_block(), &mut |first, len| {
-        let mut items = Items::from_fn(len, |offset| item(first + offset));
+    let mut total = Val::<Item>::zeroed();
+    in_blocks(block, (from, to), &mut |index, len| {
+        let mut items = read(index, len);
         #[unroll]
         for level in 0..len.ilog2() {
             #[unroll]
@@ -97,7 +93,11 @@ pub(super) fn fold_tile(
                 items[pair] = op(items[2 * pair], items[2 * pair + 1]);
             }
         }
-        total = op(total, items[0]);
+        total = if index * len == from {
+            items[0]
+        } else {
+            op(total, items[0])
+        };
     });
     total
 }
@@ -105,19 +105,20 @@ pub(super) fn fold_tile(
 /// As [`fold_tile`], for a range of any length. `in_tile` does what `op` does for the items of one
 /// tile, and may be cheaper.
 #[device]
-pub(super) fn fold(
+fn fold(
     #[host] running: Running,
+    block: usize,
     (from, to): (usize, usize),
-    item: &dyn Fn(usize) -> Item,
+    read: &dyn Fn(usize, usize) -> Items<Item>,
     in_tile: &dyn Fn(Item, Item) -> Item,
     op: &dyn Fn(Item, Item) -> Item,
 ) -> Item {
-    let tile = 1 + BLOCKS_IN_TILE * item_block();
+    let tile = BLOCKS_IN_TILE * block;
     let mut carry = Val::<Carry>::zeroed();
     let mut first = from;
     loop {
-        let end = (first + tile).min(to);
-        let total = running.start(fold_tile(first, end, item, in_tile));
+        let end = ((first / tile + 1) * tile).min(to);
+        let total = running.start(fold_tile(block, (first, end), read, in_tile));
         carry = if first == from {
             total
         } else {
@@ -131,30 +132,44 @@ pub(super) fn fold(
     running.total(carry)
 }
 
-/// As [`fold`], by all lanes of the group, for an operator that commutes. Each gets the total.
+/// As [`fold`], for the first `count` items of `item`, which need not lie side by side.
 #[device]
-pub(super) fn fold_together(
+pub(super) fn fold_apart(
     #[host] running: Running,
-    (from, to): (usize, usize),
+    count: usize,
     item: &dyn Fn(usize) -> Item,
     in_tile: &dyn Fn(Item, Item) -> Item,
     op: &dyn Fn(Item, Item) -> Item,
 ) -> Item {
+    // Lanes that share vectors already fill several registers with one item each.
+    let block = item_block().div_ceil(group_lanes().min(4));
+    let read = |index: usize, len: usize| Items::from_fn(len, |offset| item(index * len + offset));
+    fold(running, block, (0, count), &read, in_tile, op)
+}
+
+/// As [`fold`], for a range of `input`, by all lanes of the group. Each gets the total. If there
+/// are several, the operator must commute.
+#[device]
+pub(super) fn fold_together(
+    #[host] running: Running,
+    (from, to): (usize, usize),
+    input: &Reader<Item>,
+    in_tile: &dyn Fn(Item, Item) -> Item,
+    op: &dyn Fn(Item, Item) -> Item,
+) -> Item {
     let lanes = group_lanes();
+    if lanes == 1 {
+        let read = |index: usize, len: usize| input.chunk(index, len);
+        return fold(running, item_block(), (from, to), &read, in_tile, op);
+    }
     let turns = (to - from) / lanes;
     let position = |turn: usize| from + turn * lanes + local_index();
     let mut own = Val::<Item>::zeroed();
     if turns > 0 {
-        own = fold(
-            running,
-            (0, turns),
-            &|turn| item(position(turn)),
-            in_tile,
-            op,
-        );
+        own = fold_apart(running, turns, &|turn| input[position(turn)], in_tile, op);
     }
     if position(turns) < to {
-        let last = item(position(turns));
+        let last = input[position(turns)];
         own = if turns > 0 { op(own, last) } else { last };
     }
 

@@ -1,13 +1,13 @@
-//! Sorts, scans and searches of items whose type is a value, as tensors need them.
+//! Sorts, scans, selections and searches of items whose type is a value, as tensors need them.
 //!
 //! The items lie in rows of `row_len`, and there is at least one. Each result is a new buffer.
 
-use super::{Segments, each, scan, search, sort};
+use super::{Segments, each, scan, search, select, sort};
 use crate::lang::dynamic::{DynBuffer, DynView, Item, Type};
 use crate::lang::summation::Summation;
 use crate::lang::{Format, Op, op};
 use crate::lazy::{Input, Lazy, counting};
-use crate::{Complex, Result, Stream};
+use crate::{Complex, Result, Stream, View};
 
 /// What a scan combines items by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +74,24 @@ pub(crate) fn scan(
         )?,
     }
     Ok(totals)
+}
+
+/// The items whose flag is not zero, of which there are `count`.
+pub(crate) fn select(
+    stream: &Stream,
+    items: DynView<'_>,
+    flags: View<'_, u8>,
+    count: usize,
+) -> Result<DynBuffer> {
+    let mut kept = DynBuffer::zeros(stream, items.item, count)?;
+    select::by_flags(
+        stream,
+        items.item,
+        items.input(),
+        flags.lazy(),
+        kept.view_mut().output(),
+    )?;
+    Ok(kept)
 }
 
 /// As [`Stream::lower_bounds`] or [`Stream::upper_bounds`], as `i64`s.

@@ -14,7 +14,7 @@ use super::{Bitwise, DataType, Ordered, Site, Tensor};
 use crate::generator::{Combine, Reducer};
 use crate::ir::BinaryOp;
 use crate::lang::dynamic::{DynView, Item, Value};
-use crate::lang::{Op, device, op};
+use crate::lang::{Op, device, op, select};
 use crate::lazy::{Input, Lazy};
 use crate::primitives::Bins;
 use crate::{DType, Element, Feature, Result, View};
@@ -118,7 +118,7 @@ impl<T: Ordered> Tensor<T> {
             .untyped()
             .and_then(|x| edges_of(x, site, bins.layout()?));
         let counts = self.result_from(site, &edges, |edges| {
-            histogram(self.untyped()?, site, edges, None)
+            histogram(self.untyped()?, site, bins.layout()?, edges, None)
         });
         (counts, Tensor::new(self.graph(), site, edges))
     }
@@ -139,7 +139,13 @@ impl<T: Ordered> Tensor<T> {
             .untyped()
             .and_then(|x| edges_of(x, site, bins.layout()?));
         let sums = self.result_from(site, &edges, |edges| {
-            histogram(self.untyped()?, site, edges, Some(weights.untyped()?))
+            histogram(
+                self.untyped()?,
+                site,
+                bins.layout()?,
+                edges,
+                Some(weights.untyped()?),
+            )
         });
         (sums, Tensor::new(self.graph(), site, edges))
     }
@@ -296,21 +302,30 @@ fn extremes<T: Element>(x: &Untyped, site: Site, dtype: DType) -> Result<[T; 2]>
 fn histogram(
     x: &Untyped,
     site: Site,
+    layout: Layout<'_>,
     edges: &Untyped,
     weights: Option<&Untyped>,
 ) -> Result<Untyped> {
     let samples = x.as_numbers(site)?;
     let edges = edges.cast(site, widened(samples.dtype().promote(edges.dtype())))?;
     let items = samples.items()?;
-    let bins = items.input().map(bin_finder(items, edges.items()?));
+    // Vectors are slow where only some of their lanes need the search that follows a wrong guess.
+    let guesses =
+        matches!(layout, Layout::Even { .. }) || !x.stream().device().target().is_processor();
+    let bins = items
+        .input()
+        .map(bin_finder(items, edges.items()?, guesses));
     tally(x, site, bins, edges.count() - 1, weights)
 }
 
 /// The operator that gives the number of a sample's bin, or the count of bins if it lies in none.
 /// The type of the edges holds the samples.
-fn bin_finder<'a>(samples: DynView<'_>, edges: DynView<'a>) -> Op<'a, Item, u32> {
-    op!(|sample: Item| find_bin(sample as Value, &edges))
-        .with_types(Item::is(samples.item).and(Value::is(edges.item)))
+fn bin_finder<'a>(samples: DynView<'_>, edges: DynView<'a>, guesses: bool) -> Op<'a, Item, u32> {
+    let finder = match guesses {
+        true => op!(|sample: Item| find_bin(sample as Value, &edges)),
+        false => op!(|sample: Item| search_bin(sample as Value, &edges)),
+    };
+    finder.with_types(Item::is(samples.item).and(Value::is(edges.item)))
 }
 
 #[device]
@@ -329,6 +344,20 @@ fn find_bin(sample: Value, edges: &[Value]) -> u32 {
     }
     // The search leaves out the last edge, which thereby belongs to the last bin.
     edges[1..count as usize].partition_point(|edge| *edge <= sample) as u32
+}
+
+/// As [`find_bin`], by a search that takes the same steps for every sample.
+#[device]
+fn search_bin(sample: Value, edges: &[Value]) -> u32 {
+    let count = edges.len() as u32 - 1;
+    let mut bin = 0u32;
+    let mut left = count;
+    while left > 1 {
+        let half = left / 2;
+        bin += select(edges[bin + half] <= sample, half, 0);
+        left -= half;
+    }
+    select((edges[0] <= sample) & (sample <= edges[count]), bin, count)
 }
 
 fn bincount(x: &Untyped, site: Site, min_len: usize, weights: Option<&Untyped>) -> Result<Untyped> {

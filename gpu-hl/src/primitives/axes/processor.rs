@@ -17,7 +17,7 @@ const MOST_GROUPS: usize = 1 << 10;
 /// The most columns in a patch.
 const STRIP: usize = 1 << 10;
 /// The fewest rows in a band. The processor fetches ahead in only so many rows at once.
-const LEAST_BAND: usize = 17;
+const LEAST_BAND: usize = 16;
 /// The most items that are read in any order, since the cache holds them.
 const CACHED_ITEMS: usize = 1 << 16;
 
@@ -26,7 +26,7 @@ const CACHED_ITEMS: usize = 1 << 16;
 pub(super) enum Lanes {
     /// Adjacent columns. A single lane takes one after another.
     Columns(usize),
-    /// Adjacent rows of the only column, which are added in any order.
+    /// Adjacent rows of the only column. Several lanes combine them in any order.
     Rows(usize),
 }
 
@@ -35,10 +35,12 @@ impl Lanes {
         let lanes = loops::vector_lanes(target);
         if matrices.columns >= lanes {
             Self::Columns(lanes)
-        } else if matrices.columns == 1 && matrices.rows >= 8 * lanes && is_sum {
+        } else if matrices.columns > 1 {
+            Self::Columns(1)
+        } else if is_sum && matrices.rows >= 8 * lanes {
             Self::Rows(lanes)
         } else {
-            Self::Columns(1)
+            Self::Rows(1)
         }
     }
 
@@ -110,7 +112,7 @@ pub(super) fn reduce_patches(
             Lanes::Rows(_) => {
                 let mut total = Val::<Item>::zeroed();
                 if is_whole {
-                    total = loops::fold_together(running, (from, to), &|row| input[row], &op, &op);
+                    total = loops::fold_together(running, (from, to), &input, &op, &op);
                 }
                 if local_index() == 0 {
                     output.set(output_row, after_start(total));
@@ -120,11 +122,12 @@ pub(super) fn reduce_patches(
                 let end = ((strip + 1) * STRIP).min(columns);
                 for first_column in (strip * STRIP..end).step_by(group_lanes()) {
                     let column = first_column + local_index();
-                    let item = |row: usize| input[row * columns + column];
+                    let item = |row: usize| input[(from + row) * columns + column];
                     if column < end {
                         let mut total = Val::<Item>::zeroed();
                         if is_whole {
-                            total = after_start(loops::fold(running, (from, to), &item, &op, &op));
+                            total =
+                                after_start(loops::fold_apart(running, to - from, &item, &op, &op));
                         }
                         output.set(output_row * columns + column, total);
                     }

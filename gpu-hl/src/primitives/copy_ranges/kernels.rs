@@ -5,8 +5,7 @@ use crate::collective;
 use crate::lang::dynamic::{Item, Type};
 use crate::lang::{Ordering, Reader, Val, Writer, target};
 use crate::prelude::*;
-use crate::primitives::load_balancing::{MergePath, worker};
-use crate::primitives::loops;
+use crate::primitives::load_balancing::{MergePath, Stretch};
 
 /// Items that lie within the input, and their place within the output.
 #[derive(Clone, Copy, Data)]
@@ -29,47 +28,16 @@ pub(super) fn copy_stretches(
     taken: &mut [u32],
 ) {
     let path = MergePath::new(policy.balance, ranges, offsets, input.len());
-    let part = worker();
+    if target().is_processor() {
+        return copy_in_turn(policy, &path, input, destinations, output, taken);
+    }
+    let part = subgroup();
     let stretch = path.stretch();
     let mut batch = stretch.first;
     let mut clashes = 0u32;
     while batch < stretch.end_segment {
         let segment = batch + part.lane();
-        let mut piece = Copied {
-            from: 0,
-            to: 0,
-            len: 0,
-        };
-        assert!(
-            stretch.end_segment <= destinations.len(),
-            "each range must have a destination"
-        );
-        if segment < stretch.end_segment.min(destinations.len()) {
-            let (began, end) = path.positions(segment);
-            let place = destinations[segment] as usize;
-            if path.check(segment) {
-                let fits = place <= output.len() && end - began <= output.len() - place;
-                assert!(fits, "each range must fit in the output at its destination");
-                let from = began.max(stretch.from);
-                let to = end.min(stretch.to);
-                if fits && from < to {
-                    piece = Copied {
-                        from: from + path.shift(segment),
-                        to: place + (from - began),
-                        len: to - from,
-                    };
-                }
-            }
-        }
-
-        // This changes no piece, and lets the compiler count in 32 bits where the lengths allow.
-        let from = piece.from.min(input.len());
-        let to = piece.to.min(output.len());
-        let piece = Copied {
-            from,
-            to,
-            len: piece.len.min(input.len() - from).min(output.len() - to),
-        };
+        let piece = piece_of(&path, stretch, segment, input, destinations, output);
 
         // The answer to a claim is looked at only after the copy, so that the two wait for memory
         // together.
@@ -116,6 +84,78 @@ pub(super) fn copy_stretches(
     assert!(clashes == 0, "no two ranges may overlap in the output");
 }
 
+/// On a processor, one lane copies the pieces of its stretch in turn.
+#[device]
+fn copy_in_turn(
+    #[host] policy: Policy,
+    #[host] path: &MergePath,
+    input: &Reader<Item>,
+    destinations: &Reader<u64>,
+    output: &Writer<Item>,
+    taken: &mut [u32],
+) {
+    let stretch = path.stretch();
+    let mut clashes = 0u32;
+    for segment in stretch.first..stretch.end_segment {
+        let piece = piece_of(path, stretch, segment, input, destinations, output);
+        for word in piece.to / 32..(piece.to + piece.len).div_ceil(32) {
+            let (before, bits) = claim(policy.claims, taken, piece, word);
+            clashes |= before & bits;
+        }
+        for offset in 0..piece.len {
+            output.set(piece.to + offset, input[piece.from + offset]);
+        }
+    }
+    assert!(clashes == 0, "no two ranges may overlap in the output");
+}
+
+/// What `stretch` copies of `segment`, which is nothing if that is not valid.
+#[device]
+fn piece_of(
+    #[host] path: &MergePath,
+    stretch: Stretch,
+    segment: usize,
+    input: &Reader<Item>,
+    destinations: &Reader<u64>,
+    output: &Writer<Item>,
+) -> Copied {
+    let mut piece = Copied {
+        from: 0,
+        to: 0,
+        len: 0,
+    };
+    assert!(
+        stretch.end_segment <= destinations.len(),
+        "each range must have a destination"
+    );
+    if segment < stretch.end_segment.min(destinations.len()) {
+        let (began, end) = path.positions(segment);
+        let place = destinations[segment] as usize;
+        if path.check(segment) {
+            let fits = place <= output.len() && end - began <= output.len() - place;
+            assert!(fits, "each range must fit in the output at its destination");
+            let from = began.max(stretch.from);
+            let to = end.min(stretch.to);
+            if fits && from < to {
+                piece = Copied {
+                    from: from + path.shift(segment),
+                    to: place + (from - began),
+                    len: to - from,
+                };
+            }
+        }
+    }
+
+    // This changes no piece, and lets the compiler count in 32 bits where the lengths allow.
+    let from = piece.from.min(input.len());
+    let to = piece.to.min(output.len());
+    Copied {
+        from,
+        to,
+        len: piece.len.min(input.len() - from).min(output.len() - to),
+    }
+}
+
 /// Sets the bits that `piece` has of `word`, if that is `wanted`. Gives what the word was, and
 /// those bits.
 #[device]
@@ -145,11 +185,6 @@ unsafe fn copy_long(items: usize, input: &Reader<Item>, output: &Writer<Item>, p
     let input = unsafe { input.unchecked() };
     // SAFETY: only items of the piece are written.
     let output = unsafe { output.unchecked() };
-    if target().is_processor() {
-        return loops::each_position(0, piece.len, &mut |offset| {
-            output.set(piece.to + offset, input[piece.from + offset]);
-        });
-    }
     let part = subgroup();
     let lead = piece.to % part.width();
     let mut done = 0;

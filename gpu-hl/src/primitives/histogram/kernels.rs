@@ -30,7 +30,13 @@ pub(super) fn tally<C: Counter>(
     }
     let mut add = |bin: u32, count: u32| {
         if count > 0 && bin != OUTSIDE {
-            let before = counts[bin].fetch_add(count as C, Relaxed);
+            let before = if policy.is_alone() {
+                let before = counts[bin];
+                counts[bin] = before + count as C;
+                before
+            } else {
+                counts[bin].fetch_add(count as C, Relaxed)
+            };
             if policy.task.may_overflow {
                 assert!(
                     before + count as C > before,
@@ -39,7 +45,10 @@ pub(super) fn tally<C: Counter>(
             }
         }
     };
-    if policy.slots == 0 {
+    if policy.is_alone() {
+        let bin_of = |item: Item, channel: usize| bin(sample(item, channel), channel);
+        processor::count_share(policy, input, region, &bin_of, &mut |bin| add(bin, 1));
+    } else if policy.slots == 0 {
         count_runs(policy, input, region, &sample, &bin, &mut add);
     } else {
         count_in_shared_memory(policy, input, region, &sample, &bin, &mut add);
@@ -89,22 +98,31 @@ fn count_in_shared_memory(
 ) {
     let slots = policy.slots;
     let copies = policy.copies;
-    let mut table = Shared::<[u32]>::with_len(slots * copies);
-    visit(policy, input, region, &mut |item| {
-        #[unroll]
-        for channel in 0..policy.task.channels {
-            let sample = sample(item, channel);
-            // Bytes are counted by their value, so that a bin is found once for each of 256.
-            let slot = if policy.task.has_bytes {
-                channel as u32 * 256 + sample as u8 as u32
-            } else {
-                bin(sample, channel)
-            };
-            if policy.task.has_bytes || slot < slots as u32 {
-                table[slot as usize * copies + local_index() % copies].fetch_add(1, Relaxed);
-            }
+    let slot_of = |item: Item, channel: usize| {
+        let sample = sample(item, channel);
+        // Bytes are counted by their value, so that a bin is found once for each of 256.
+        if policy.task.has_bytes {
+            channel as u32 * 256 + sample as u8 as u32
+        } else {
+            bin(sample, channel)
         }
-    });
+    };
+    // A processor counts the samples that lie in no bin in one more slot, which spares it a branch.
+    let mut table = Shared::<[u32]>::with_len(slots * copies + policy.is_processor as usize);
+    if policy.is_processor {
+        let mut count = |slot: u32| table[slot.min(slots as u32)] += 1;
+        processor::count_share(policy, input, region, &slot_of, &mut count);
+    } else {
+        visit(policy, input, region, &mut |item| {
+            #[unroll]
+            for channel in 0..policy.task.channels {
+                let slot = slot_of(item, channel);
+                if policy.task.has_bytes || slot < slots as u32 {
+                    table[slot as usize * copies + local_index() % copies].fetch_add(1, Relaxed);
+                }
+            }
+        });
+    }
     barrier();
     for slot in (local_index()..slots).step_by(group_lanes()) {
         let mut count = 0;
@@ -130,9 +148,6 @@ fn visit(
     region: Region,
     count: &mut dyn FnMut(Item),
 ) {
-    if policy.is_processor {
-        return processor::visit_share(policy, input, region, count);
-    }
     let input = input.hint(CacheHint::Streaming);
     let chunk = input.chunk_len();
     let mut at = global_id();

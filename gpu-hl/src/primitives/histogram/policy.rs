@@ -65,7 +65,7 @@ impl Policy {
                 copies: 1,
                 chunks: 1,
                 // Adding a group's counters to the result takes an atomic operation each.
-                least_items: slots.clamp(1 << 9, 1 << 13) * 2,
+                least_items: slots.max(1 << 10) * 2,
                 is_processor: true,
             };
         }
@@ -86,8 +86,17 @@ impl Policy {
         }
     }
 
+    /// Whether one group adds all items straight to the result. Cores that add to one result would
+    /// mostly wait for each other's cache.
+    pub(super) fn is_alone(self) -> bool {
+        self.is_processor && self.slots == 0
+    }
+
     /// The number of groups for `len` items.
     pub(super) fn groups(self, device: &Device, len: usize) -> usize {
+        if self.is_alone() {
+            return 1;
+        }
         let worthwhile = len.div_ceil((self.group * self.least_items).max(self.slots));
         // No group has so many items that a counter of 32 bits in shared memory could wrap.
         worthwhile

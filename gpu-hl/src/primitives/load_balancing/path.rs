@@ -67,7 +67,7 @@ impl MergePath {
 
     /// Its start and end in the input, as they were given. Past the last segment, both are zero.
     #[device]
-    fn range(&self, segment: usize) -> (u64, u64) {
+    pub(in crate::primitives) fn range(&self, segment: usize) -> (u64, u64) {
         // SAFETY: the one read is below the length.
         let ranges = unsafe { self.ranges.unchecked() };
         if segment < ranges.len() {
@@ -99,6 +99,21 @@ impl MergePath {
         } else {
             self.range(segment).0 as usize - self.positions(segment).0
         }
+    }
+
+    /// The position at which `segment` starts, and the indices of the input from and to which
+    /// `stretch` has its items.
+    #[device]
+    pub(in crate::primitives) fn part(
+        &self,
+        stretch: Stretch,
+        segment: usize,
+    ) -> (usize, usize, usize) {
+        let (began, end) = self.positions(segment);
+        let shift = self.shift(segment);
+        let from = began.max(stretch.from) + shift;
+        let to = (end.min(stretch.to) + shift).min(self.len);
+        (began, from, to)
     }
 
     /// Whether `segment` is a range of the input. If not, that is reported.

@@ -1,6 +1,6 @@
 //! The lanes that share a stretch.
 
-use crate::lang::{Data, Subgroup, Val, group_id, group_lanes, subgroup, target};
+use crate::lang::{Subgroup, Val, group_id, group_lanes, subgroup, target};
 
 /// The lanes that share a stretch: a subgroup, or on a processor a group of one lane.
 #[derive(Clone, Copy, Debug)]
@@ -32,9 +32,5 @@ impl Worker {
     pub(in crate::primitives) fn ballot(self, condition: Val<bool>) -> Val<u64> {
         self.0
             .map_or_else(|| condition.cast(), |part| part.ballot(condition))
-    }
-
-    pub(in crate::primitives) fn shuffle<T: Data>(self, value: Val<T>, lane: Val<u32>) -> Val<T> {
-        self.0.map_or(value, |part| part.shuffle(value, lane))
     }
 }

@@ -26,9 +26,9 @@ type Launch<'a> =
 const LEAST_GROUPS: usize = 64;
 
 /// The items that are worth a span on a processor.
-const SERIAL_SPAN: usize = 1 << 14;
+const PROCESSOR_SPAN: usize = 1 << 14;
 /// Several spans take a second launch, and read the input twice. Fewer than these gain nothing.
-const LEAST_SERIAL_SPANS: usize = 4;
+const LEAST_PROCESSOR_SPANS: usize = 4;
 
 impl PrefixPlan {
     /// For up to `len` items.
@@ -37,9 +37,9 @@ impl PrefixPlan {
         let tiles = len.div_ceil(policy.tile_len());
         let resident =
             stream.device().info().compute_units.max(1) as usize * policy.groups_per_unit;
-        let groups = tiles.min(if policy.is_serial {
-            match len / SERIAL_SPAN {
-                ..LEAST_SERIAL_SPANS => 1,
+        let groups = tiles.min(if policy.is_processor {
+            match len / PROCESSOR_SPAN {
+                ..LEAST_PROCESSOR_SPANS => 1,
                 spans => spans.min(MOST_SPANS),
             }
         } else if policy.phase == Phase::Spans {
@@ -65,9 +65,8 @@ impl PrefixPlan {
         self.policy.phase != Phase::Spans || self.groups <= 1
     }
 
-    /// Whether a group is one lane of a processor.
-    pub(crate) fn is_serial(self) -> bool {
-        self.policy.is_serial
+    pub(crate) fn is_processor(self) -> bool {
+        self.policy.is_processor
     }
 
     pub(crate) fn launch(self, stream: &Stream, launch: &mut Launch<'_>) -> Result<()> {

@@ -41,7 +41,7 @@ pub(crate) trait Job {
     fn write(&self, #[host] tile: InputTile, before: Self::Sum, total: Self::Sum);
 }
 
-/// What a primitive does with a tile where the group is one lane.
+/// What a primitive does with a tile on a processor. The whole group calls it.
 pub(crate) trait Walk: Job {
     /// Gives the tile's total. If it [writes results](InputTile::writes_results), this writes them,
     /// given the total `before` it or zeros.
@@ -158,7 +158,7 @@ fn total_span<J: Walk>(#[host] policy: Policy, #[host] job: &J, state: &mut [u64
         for index in first..end {
             // SAFETY: the tile `end` follows it.
             let tile = unsafe { InputTile::whole(policy, index) };
-            let total = if policy.is_serial {
+            let total = if policy.is_processor {
                 job.walk(tile, sum)
             } else {
                 job.total(tile)
@@ -193,7 +193,7 @@ fn finish_span<J: Walk>(#[host] policy: Policy, #[host] job: &J, state: &[u64]) 
     }
     for index in first..end.min(tiles) {
         let tile = InputTile::any(policy, index, job.len());
-        let total = if policy.is_serial {
+        let total = if policy.is_processor {
             job.walk(tile, before)
         } else {
             let total = job.stage(tile, &|| {}, &mut |_| after_collective(policy));

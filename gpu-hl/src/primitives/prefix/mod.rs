@@ -4,14 +4,16 @@
 //! out. A [`PrefixPlan`] chooses the tiles and how totals get from one to the next, and [`run`] is
 //! the body of the kernel that does so.
 //!
-//! On a processor a group is one lane, which takes each tile from end to end: see [`Walk`].
+//! On a processor, one lane writes the results of a tile from end to end: see [`Walk`].
 
 mod dispatch;
 mod kernels;
+mod marks;
 mod policy;
 mod tile;
 
 pub(super) use dispatch::PrefixPlan;
 pub(super) use kernels::{ItemCount, Job, Walk, run};
+pub(super) use marks::Marks;
 pub(super) use policy::{Demand, Family, Policy};
 pub(super) use tile::InputTile;

@@ -1,5 +1,6 @@
 //! The numbers that tune scans, selections, reductions by key and run lengths.
 
+use super::marks::MARKS_IN_WORD;
 use crate::Stream;
 use crate::collective::LookBackOptions;
 use crate::lang::{Architecture, CacheHint, Target};
@@ -11,7 +12,7 @@ const MOST_ITEMS: usize = 64;
 const LARGEST_TILE: usize = 1 << 15;
 /// The most groups without look-back. Each adds up the totals of all before it.
 pub(super) const MOST_SPANS: usize = 256;
-/// What a processor stages of a tile, which its nearest cache holds.
+/// What a reduction by key stages of a tile on a processor, which its nearest cache holds.
 const PROCESSOR_TILE_BYTES: usize = 4096;
 
 /// Primitives that are tuned together.
@@ -86,8 +87,8 @@ pub(crate) struct Policy {
     pub(super) hint: CacheHint,
     pub(super) look_back: LookBackOptions,
     pub(super) phase: Phase,
-    /// Whether a group is one lane, which [walks](super::Walk) through its tiles.
-    pub is_serial: bool,
+    /// Whether groups [walk](super::Walk) through their tiles.
+    pub is_processor: bool,
 }
 
 /// The size of a tile.
@@ -107,11 +108,20 @@ impl Policy {
         self.phase != Phase::Totals
     }
 
+    /// The length of the arrays that a job needs only to [stage](super::Job::stage) a tile.
+    pub(crate) fn staged_len(self) -> usize {
+        if self.is_processor {
+            1
+        } else {
+            self.tile_len()
+        }
+    }
+
     /// For up to `len` items.
     pub(super) fn choose(stream: &Stream, demand: Demand, len: usize) -> Self {
         let target = stream.device().target();
         if target.is_processor() {
-            return Self::serial(demand);
+            return Self::of_processor(target, demand);
         }
         let tuning = stream.tuning();
         let knob = tuning.family(match demand.family {
@@ -157,17 +167,18 @@ impl Policy {
             } else {
                 Phase::Spans
             },
-            is_serial: false,
+            is_processor: false,
         }
     }
 
-    fn serial(demand: Demand) -> Self {
-        let items = match demand.family {
-            Family::Scan => loops::tile_len(loops::block_len(demand.item_bytes)),
-            _ => (PROCESSOR_TILE_BYTES / demand.staged_bytes.max(1)).max(1),
+    fn of_processor(target: &Target, demand: Demand) -> Self {
+        let (group, items) = match demand.family {
+            Family::Scan => (1, loops::tile_len(loops::block_len(demand.item_bytes))),
+            Family::ReduceByKey => (1, (PROCESSOR_TILE_BYTES / demand.staged_bytes).max(1)),
+            Family::Select | Family::Runs => (loops::vector_lanes(target), MARKS_IN_WORD),
         };
         Self {
-            group: 1,
+            group,
             groups_per_unit: 1,
             items,
             chunk: 1,
@@ -177,7 +188,7 @@ impl Policy {
             hint: CacheHint::Normal,
             look_back: LookBackOptions::default(),
             phase: Phase::Spans,
-            is_serial: true,
+            is_processor: true,
         }
     }
 

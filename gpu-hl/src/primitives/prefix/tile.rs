@@ -174,12 +174,7 @@ impl InputTile {
         count: u32,
         item: &dyn Fn(u32) -> T,
     ) {
-        let room = output.len().max(first) - first;
-        assert!(
-            count as usize <= room,
-            "the output must have room for all the results"
-        );
-        let count = (count as usize).min(room) as u32;
+        let count = Self::fitting(output, first, count);
         let mut i = local_index() as u32;
         // SAFETY: `i` stays below the room that is left after `first`.
         let output = unsafe { output.unchecked() }.hint(self.policy.hint);
@@ -200,6 +195,18 @@ impl InputTile {
             output.set(first + i as usize, item(i));
             i += group;
         }
+    }
+
+    /// How many of `count` results fit in `output` from `first` on. It is a fault unless all do.
+    #[device]
+    #[track_caller]
+    pub(crate) fn fitting<T: Data>(output: &Writer<T>, first: usize, count: u32) -> u32 {
+        let room = output.len().max(first) - first;
+        assert!(
+            count as usize <= room,
+            "the output must have room for all the results"
+        );
+        (count as usize).min(room) as u32
     }
 
     #[device]

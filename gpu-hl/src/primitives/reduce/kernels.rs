@@ -41,7 +41,7 @@ pub(super) unsafe fn reduce(
 
     let mut total = neutral;
     if policy.phase.reads_input() && policy.is_processor {
-        total = processor::total_of_share(policy, running, input, neutral, &op, &in_lane);
+        total = processor::total_of_share(running, input, neutral, &op, &in_lane);
     } else if policy.phase.reads_input() {
         let input = input.hint(policy.hint);
         let own = if policy.commutes {

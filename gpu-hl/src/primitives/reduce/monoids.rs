@@ -2,9 +2,9 @@
 
 use super::dispatch::{Monoid, dispatch};
 use crate::Result;
-use crate::lang::Val;
-use crate::lang::dynamic::{DynValue, Item, Type};
+use crate::lang::dynamic::{DynValue, Item, Type, Value};
 use crate::lang::summation::Summation;
+use crate::lang::{Val, packed_size};
 use crate::lazy::{Lazy, Sink};
 use crate::prelude::*;
 use crate::primitives::running::Combiner;
@@ -161,10 +161,18 @@ pub(super) fn extreme(
         Extreme::Least => (op!(|_| worst(false)), op!(|x: Item, y: Item| x.min(y))),
         Extreme::Greatest => (op!(|_| worst(true)), op!(|x: Item, y: Item| x.max(y))),
     };
-    let monoid = Monoid::commuting(
+    let mut monoid = Monoid::commuting(
         Combiner::new(item, op.with_types(types)),
         neutral.with_types(types),
     );
+    // A processor's `min` of floats takes twice the instructions, to put the two zeros in order.
+    if stream.device().target().is_processor() && item.integer_range().is_none() {
+        let in_lane = match wanted {
+            Extreme::Least => op!(|x: Item, y: Item| select(keeps_first(false, x, y), x, y)),
+            Extreme::Greatest => op!(|x: Item, y: Item| select(keeps_first(true, x, y), x, y)),
+        };
+        monoid.in_lane = Some(in_lane.with_types(types));
+    }
     let output = output.map_from(op!(|(exists, number): (bool, Item)| (
         select(exists, 0, u64::MAX),
         number
@@ -180,34 +188,49 @@ pub(super) fn placed_extreme(
     input: Lazy<'_, Item>,
     output: Sink<'_, (u64, Item)>,
 ) -> Result<()> {
-    let types = Item::is(item);
+    // A processor's vectors hold twice as many narrow positions. The greatest stands for none.
+    let is_narrow =
+        stream.device().target().is_processor() && input.capacity()? < u32::MAX as usize;
+    let (position, input) = match is_narrow {
+        true => {
+            let narrow = op!(|(at, number): (usize, Item)| (at as u32, number));
+            (Type::of::<u32>(), input.enumerate().map(narrow).erased())
+        }
+        false => (Type::of::<usize>(), input.enumerate().erased()),
+    };
+    let types = Item::is(item).and(Position::is(position));
     let (neutral, op, in_lane) = match wanted {
         Extreme::Least => (
-            op!(|_: bool| (usize::MAX, worst(false))),
+            op!(|_: bool| (Position::GREATEST, worst(false))),
             op!(|x: Placed, y: Placed| first_better(false, x, y)),
             op!(|x: Placed, y: Placed| better(false, x, y)),
         ),
         Extreme::Greatest => (
-            op!(|_: bool| (usize::MAX, worst(true))),
+            op!(|_: bool| (Position::GREATEST, worst(true))),
             op!(|x: Placed, y: Placed| first_better(true, x, y)),
             op!(|x: Placed, y: Placed| better(true, x, y)),
         ),
     };
-    let placed = Type::pair(Type::of::<usize>(), item);
+    let placed = Type::pair(position, item);
     let monoid = Monoid {
         combiner: Combiner::new(placed, op.with_types(types).retyped()),
         neutral: neutral.with_types(types).retyped(),
         in_lane: Some(in_lane.with_types(types).retyped()),
         commutes: true,
     };
-    let output = output.map_from(op!(|(_, (at, number)): (bool, Placed)| (at as u64, number)));
-    dispatch(
-        stream,
-        input.enumerate().erased(),
-        item.bytes(),
-        &monoid,
-        output.retyped(),
-    )
+    let widen = op!(|(exists, (at, number)): (bool, Placed)| {
+        let is_narrow = packed_size::<Position>() < 8;
+        (
+            if is_narrow && !exists {
+                u64::MAX
+            } else {
+                at as u64
+            },
+            number,
+        )
+    });
+    let output = output.map_from(widen.with_types(types));
+    dispatch(stream, input, item.bytes(), &monoid, output.retyped())
 }
 
 /// Leaves out whether there were any items.
@@ -244,15 +267,24 @@ fn worst(is_max: bool) -> Item {
     select(nan != nan, nan, select(is_max, Item::LEAST, Item::GREATEST))
 }
 
-/// A number after its position.
-type Placed = (usize, Item);
+/// The integers that count positions.
+type Position = Value;
 
-/// The least or the greatest of two. A NaN loses, and a tie goes to `x`.
+/// A number after its position.
+type Placed = (Position, Item);
+
+/// Whether `x` is the least or the greatest of two. A NaN loses, and a tie goes to `x`.
+#[device]
+fn keeps_first(is_max: bool, x: Item, y: Item) -> bool {
+    let is_no_worse = if is_max { x >= y } else { x <= y };
+    let is_nan = y != y;
+    is_no_worse | is_nan
+}
+
+/// The least or the greatest of two, as [`keeps_first`] chooses.
 #[device]
 fn better(is_max: bool, x: Placed, y: Placed) -> Placed {
-    let is_no_worse = if is_max { x.1 >= y.1 } else { x.1 <= y.1 };
-    let is_nan = y.1 != y.1;
-    select(is_no_worse | is_nan, x, y)
+    select(keeps_first(is_max, x.1, y.1), x, y)
 }
 
 /// As [`better`], and a tie goes to the earlier.

@@ -2,12 +2,12 @@
 //! several.
 
 use super::policy::Policy;
+use super::processor::segment_by_segment;
 use crate::collective;
 use crate::lang::dynamic::{Carry, Item};
 use crate::lang::{Ordering, Reader, Val, Writer, packed_size, target};
 use crate::prelude::*;
 use crate::primitives::load_balancing::{MergePath, Stretch, worker};
-use crate::primitives::loops;
 use crate::primitives::running::Running;
 
 /// Writes the result of each segment that lies within one stretch.
@@ -50,9 +50,12 @@ pub(super) fn reduce_stretches(
             );
         }
     };
-    if stretch.first < stretch.end_segment {
+    if target().is_processor() {
+        let finish = |segment: usize, total: Item| output.set(segment, after(start, total, &op));
+        segment_by_segment(running, &path, stretch, input, &op, deliver, finish);
+    } else if stretch.first < stretch.end_segment {
         #[specialize]
-        if worker().width() == 1 {
+        if subgroup().width() == 1 {
             item_by_item(running, &path, stretch, input, &op, deliver);
         } else {
             tile_by_tile(running, policy, &path, stretch, input, &op, deliver);
@@ -84,7 +87,7 @@ fn after(start: Option<Item>, total: Item, op: impl Fn(Item, Item) -> Item) -> I
     }
 }
 
-/// Where a worker is one lane. `deliver` gets each segment, its first position, and its total
+/// Where a subgroup is one lane. `deliver` gets each segment, its first position, and its total
 /// here if it has one.
 #[device]
 fn item_by_item(
@@ -96,19 +99,10 @@ fn item_by_item(
     deliver: impl Fn(usize, usize, Item, bool),
 ) {
     for segment in stretch.first..stretch.end_segment {
-        let (began, end) = path.positions(segment);
-        let shift = path.shift(segment);
-        let from = began.max(stretch.from) + shift;
-        let to = (end.min(stretch.to) + shift).min(input.len());
+        let (began, from, to) = path.part(stretch, segment);
         let mut total = Val::<Item>::zeroed();
         if from < to {
-            total = if target().is_processor() {
-                // SAFETY: `to` is cut to the length.
-                let input = unsafe { input.unchecked() };
-                loops::fold(running, (from, to), &|index| input[index], &op, &op)
-            } else {
-                running.fold_range(from, to, &|index: usize| input[index], &op)
-            };
+            total = running.fold_range(from, to, &|index: usize| input[index], &op);
         }
         deliver(segment, began, total, from < to);
     }

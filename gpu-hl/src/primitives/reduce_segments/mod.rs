@@ -3,6 +3,7 @@
 mod dispatch;
 mod kernels;
 mod policy;
+mod processor;
 
 pub(super) use dispatch::reduce;
 

@@ -7,8 +7,7 @@ use crate::collective::{Tile, group};
 use crate::lang::dynamic::{Item, Type};
 use crate::lang::{Reader, Val, Writer, target};
 use crate::prelude::*;
-use crate::primitives::loops;
-use crate::primitives::prefix::{InputTile, ItemCount, Job, Policy, Walk, run};
+use crate::primitives::prefix::{InputTile, ItemCount, Job, Marks, Policy, Walk, run};
 
 /// Which items of a run are marked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +33,7 @@ pub(super) fn encode(
 ) {
     // SAFETY: the ranks of a tile's marks are all the numbers below their count, and only those
     // entries are read.
-    let positions = unsafe { Shared::<[u16]>::with_len(policy.tile_len()).uncleared() };
+    let positions = unsafe { Shared::<[u16]>::with_len(policy.staged_len()).uncleared() };
     run(
         policy,
         &host!(Encoding {
@@ -184,25 +183,31 @@ impl Walk for Encoding<'_> {
         before: (ItemCount, ItemCount),
     ) -> (ItemCount, ItemCount) {
         // SAFETY: a tile lies within the job's length.
-        let marks = unsafe { self.marks.unchecked() };
-        // SAFETY: the count is below the number of the marks that have been read.
-        let mut positions = unsafe { self.positions.unchecked() };
-        let mut count = 0usize;
-        loops::each_position(tile.start, tile.end(), &mut |position| {
-            // The next overwrites it unless it is marked. A branch would often be mispredicted.
-            positions[count] = (position - tile.start) as u16;
-            count += marks[position] as usize;
-        });
-        let end = if count > 0 {
-            positions[count - 1] as usize + 1
-        } else {
-            0
-        };
-        let total = (ItemCount::of(count), ItemCount::of(tile.start + end));
-        if tile.writes_results() {
-            self.write(tile, before, total);
+        let are_marked = unsafe { self.marks.unchecked() };
+        let marks = Marks::new(tile, 1usize);
+        marks.find(true, &|position| !are_marked[position] as u32);
+        let count = marks.count(0);
+        if tile.writes_results() && local_index() == 0 {
+            let each = self.marks_per_run();
+            let mut rank = before.0.items();
+            let mut earlier_end = before.1.items();
+            let first = rank / each;
+            let runs = (rank + count) / each;
+            let end = first + InputTile::fitting(self.runs, first, (runs - first) as u32) as usize;
+            marks.visit(0, &mut |position| {
+                if rank % each == each - 1 && rank / each < end {
+                    let start = earlier_end - (each - 1);
+                    let len = position + 1 - start;
+                    self.runs.set(rank / each, (self.items[start], len as u64));
+                }
+                rank += 1;
+                earlier_end = position + 1;
+            });
+            if tile.is_last(self.len()) {
+                self.count.set(0, runs as u64);
+            }
         }
-        total
+        (ItemCount::of(count), ItemCount::of(marks.end(0)))
     }
 }
 
@@ -243,7 +248,9 @@ pub(super) fn decode(
                 // The group is one lane, which writes run after run.
                 let run_end = (ends[run] as usize).min(end);
                 let value = values[run];
-                loops::each_position(position, run_end, &mut |at| output.set(at, value));
+                for at in position..run_end {
+                    output.set(at, value);
+                }
                 position = run_end;
                 run += 1;
             } else {

@@ -146,7 +146,7 @@ impl<'a> DynScan<'a> {
         } else {
             0
         };
-        if plan.is_one_launch() || plan.is_serial() {
+        if plan.is_one_launch() || plan.is_processor() {
             // SAFETY: the one launch that is given it writes an item for each of the input's.
             output = unsafe { output.overwritten(written) };
         }
@@ -162,7 +162,7 @@ impl<'a> DynScan<'a> {
             if policy.writes_results() {
                 output.rewrite(written);
             }
-            let output = match policy.is_serial && !policy.writes_results() {
+            let output = match policy.is_processor && !policy.writes_results() {
                 true => discard(),
                 false => (&mut output).sink(),
             };
@@ -259,12 +259,15 @@ fn mark(
     let mut marks = stream.zeros(words)?;
     let mut edges_before = stream.zeros(words)?;
     with_fitting_groups(|| {
-        let group = stream.device().target().fit_group(MARKING_GROUP);
+        let target = stream.device().target();
+        let per_group = target.fit_group(MARKING_GROUP);
+        // On a processor, one lane takes all the segments of a group.
+        let group = if target.is_processor() { 1 } else { per_group };
         let config = LaunchConfig::grid(
             segments
                 .ranges
                 .capacity()?
-                .div_ceil(group)
+                .div_ceil(per_group)
                 .min(MARKING_GROUPS),
         )
         .group(group);

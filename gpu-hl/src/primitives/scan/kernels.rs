@@ -2,8 +2,9 @@
 
 use crate::collective::group;
 use crate::lang::dynamic::{Carry, Item};
-use crate::lang::{Ordering, Reader, Val, Writer, summation};
+use crate::lang::{Ordering, Reader, Val, Writer, summation, target};
 use crate::prelude::*;
+use crate::primitives::loops;
 use crate::primitives::prefix::{InputTile, Job, Policy, run};
 use crate::primitives::running::Running;
 
@@ -40,7 +41,7 @@ pub(super) fn scan(
     next_state: &mut [u64],
 ) {
     // SAFETY: a tile's items are written when it is staged, and only those are read.
-    let staged = unsafe { Shared::<[Item]>::with_len(policy.tile_len()).uncleared() };
+    let staged = unsafe { Shared::<[Item]>::with_len(policy.staged_len()).uncleared() };
     let start = start(true);
     let job = host!(Scanning {
         kind,
@@ -210,8 +211,7 @@ pub(super) fn mark_segments(
     ranges: Reader<(u64, u64)>,
     marks: &mut [[u32; 2]],
 ) {
-    let mut segment = global_id();
-    while segment < ranges.len() {
+    let mut mark = |segment: usize| {
         let (start, end) = ranges[segment];
         let is_valid = (start <= end) & (end <= items.len() as u64);
         assert!(
@@ -224,7 +224,18 @@ pub(super) fn mark_segments(
             assert!(firsts & bit(start) == 0, "no two segments may overlap");
             marks[(end - 1) / 32][1].fetch_or(bit(end - 1), Ordering::Relaxed);
         }
-        segment += global_size();
+    };
+    if target().is_processor() {
+        let (from, to) = loops::share(ranges.len(), 1);
+        for segment in from..to {
+            mark(segment);
+        }
+    } else {
+        let mut segment = global_id();
+        while segment < ranges.len() {
+            mark(segment);
+            segment += global_size();
+        }
     }
 }
 

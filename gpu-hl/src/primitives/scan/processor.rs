@@ -2,7 +2,7 @@
 
 use super::kernels::Scanning;
 use crate::lang::dynamic::{Carry, Item};
-use crate::lang::summation;
+use crate::lang::{Val, summation};
 use crate::prelude::*;
 use crate::primitives::loops;
 use crate::primitives::prefix::{InputTile, Job, Walk};
@@ -20,7 +20,13 @@ impl Walk for Scanning<'_> {
                 tile.is_first(),
             )
         } else {
-            loops::fold_tile(tile.start, tile.end(), &|at| input[at], self.op)
+            let read = |index: usize, len: usize| input.chunk(index, len);
+            loops::fold_tile(
+                loops::item_block(),
+                (tile.start, tile.end()),
+                &read,
+                self.op,
+            )
         };
         self.running.start(total)
     }
@@ -39,42 +45,53 @@ impl Scanning<'_> {
         // SAFETY: as above.
         let output = unsafe { self.output.unchecked() };
         let is_exclusive = self.kind.is_exclusive();
-        let after = |own: Item| {
-            if self.kind.has_start() || !is_first {
-                (self.op)(before, own)
-            } else {
-                own
-            }
-        };
+        let mut in_tile = Val::<Item>::zeroed();
         let mut previous = before;
         let mut fits = true;
-        let mut write = |position: usize, inclusive: Item, ends_block: bool| {
-            output.set(position, if is_exclusive { previous } else { inclusive });
+        loops::in_blocks(loops::item_block(), (from, to), &mut |index, len| {
+            let mut items = input.chunk(index, len);
+            #[unroll]
+            for offset in 1..len {
+                items[offset] = (self.op)(items[offset - 1], items[offset]);
+            }
+            let in_block = items[len - 1];
+            let starts_tile = index * len == from;
+            let has_before = self.kind.has_start() || !is_first;
+            if has_before || !starts_tile {
+                let before_block = if starts_tile {
+                    before
+                } else if has_before {
+                    (self.op)(before, in_tile)
+                } else {
+                    in_tile
+                };
+                #[unroll]
+                for offset in 0..len {
+                    items[offset] = (self.op)(before_block, items[offset]);
+                }
+            }
+            in_tile = if starts_tile {
+                in_block
+            } else {
+                (self.op)(in_tile, in_block)
+            };
+
+            let exclusive = Items::from_fn(len, |i| if i == 0 { previous } else { items[i - 1] });
+            previous = items[len - 1];
+            if is_exclusive {
+                output.set_chunk(index, &exclusive);
+            } else {
+                output.set_chunk(index, &items);
+            }
             if self.checks_overflow {
                 // The sum of all items is not among those of an exclusive scan, so it need not fit.
-                let is_unused = is_exclusive && ends_block && position + 1 == self.len();
-                fits &= summation::step_fits(previous, inclusive) | is_unused;
-            }
-            previous = inclusive;
-        };
-
-        let mut in_tile = input[from];
-        write(from, after(in_tile), true);
-        loops::in_blocks(from + 1, to, loops::item_block(), &mut |first, len| {
-            let before_block = after(in_tile);
-            let mut in_block = input[first];
-            #[unroll]
-            for offset in 0..len {
-                if offset > 0 {
-                    in_block = (self.op)(in_block, input[first + offset]);
+                let is_unused = is_exclusive && (index + 1) * len == self.len();
+                #[unroll]
+                for i in 0..len {
+                    fits &=
+                        summation::step_fits(exclusive[i], items[i]) | (i + 1 == len && is_unused);
                 }
-                write(
-                    first + offset,
-                    (self.op)(before_block, in_block),
-                    offset + 1 == len,
-                );
             }
-            in_tile = (self.op)(in_tile, in_block);
         });
         if self.checks_overflow {
             summation::check_fits::<Item>(fits);

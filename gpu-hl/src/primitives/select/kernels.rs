@@ -2,15 +2,14 @@
 //!
 //! An item comes with the number of its way. The first `N` ways are counted, and the way `N` has
 //! all other items. A tile is put in order in shared memory, so that each way's items leave it side
-//! by side.
+//! by side. A processor marks the items instead, and reads them again as it writes them.
 
 use crate::collective::{Tile, group};
 use crate::lang::dynamic::{Item, Type};
 use crate::lang::{Reader, Val, Writer};
 use crate::lazy::is_edge;
 use crate::prelude::*;
-use crate::primitives::loops;
-use crate::primitives::prefix::{InputTile, ItemCount, Job, Policy, Walk, run};
+use crate::primitives::prefix::{InputTile, ItemCount, Job, Marks, Policy, Walk, run};
 
 /// Within a tile, the counts of the ways share a word.
 const COUNT_BITS: usize = 16;
@@ -29,10 +28,9 @@ pub(super) fn split<const N: usize>(
     state: &mut [u64],
     next_state: &mut [u64],
 ) {
-    let tiles = if policy.is_serial { ways } else { 1 };
     // SAFETY: the ranks of the items that are staged are all the numbers below their count, and
     // only those are read.
-    let staged = unsafe { Shared::<[Item]>::with_len(tiles * policy.tile_len()).uncleared() };
+    let staged = unsafe { Shared::<[Item]>::with_len(policy.staged_len()).uncleared() };
     let outputs = host!([first, second, third]);
     run(
         policy,
@@ -40,8 +38,7 @@ pub(super) fn split<const N: usize>(
             input,
             outputs: &outputs[..ways],
             counts,
-            staged,
-            is_serial: policy.is_serial
+            staged
         }),
         state,
         next_state,
@@ -53,9 +50,6 @@ struct Splitting<'k, const N: usize> {
     outputs: &'k [&'k Writer<Item>],
     counts: &'k Writer<(u64, u64)>,
     staged: Shared<[Item]>,
-    /// Whether one lane stages the items as it reads them. It does not know the counts by then, so
-    /// each way has room for a whole tile.
-    is_serial: bool,
 }
 
 impl<const N: usize> Splitting<'_, N> {
@@ -111,6 +105,16 @@ impl<const N: usize> Splitting<'_, N> {
             sum += Self::count(counts, earlier);
         }
         sum
+    }
+
+    /// Writes the counts of all tiles, if this is the last.
+    #[device]
+    fn write_counts(&self, #[host] tile: InputTile, before: [ItemCount; N], total: [ItemCount; N]) {
+        if tile.is_last(self.len()) & (local_index() == 0) {
+            let totals = self.combine(before, total);
+            self.counts
+                .set(0, (totals[0].items() as u64, totals[N - 1].items() as u64));
+        }
     }
 
     fn keeps_rest(&self) -> bool {
@@ -193,20 +197,13 @@ impl<const N: usize> Job for Splitting<'_, N> {
     fn write(&self, #[host] tile: InputTile, before: [ItemCount; N], total: [ItemCount; N]) {
         // SAFETY: the ways together have at most the tile's items.
         let staged = unsafe { self.staged.unchecked() };
-        let first_staged = |way: usize, below: u32| {
-            if self.is_serial {
-                (way * tile.items.size()) as u32
-            } else {
-                below
-            }
-        };
         let mut rest_before = tile.start;
         let mut below = 0u32;
         #[unroll]
         for way in 0..N {
             let count = total[way].items() as u32;
             tile.spread(self.output(way), before[way].items(), count, &|i| {
-                staged[first_staged(way, below) + i]
+                staged[below + i]
             });
             (rest_before, below) = (rest_before - before[way].items(), below + count);
         }
@@ -215,14 +212,10 @@ impl<const N: usize> Job for Splitting<'_, N> {
                 self.output(N),
                 rest_before,
                 tile.items.count() as u32 - below,
-                &|i| staged[first_staged(N, below) + i],
+                &|i| staged[below + i],
             );
         }
-        if tile.is_last(self.len()) & (local_index() == 0) {
-            let totals = self.combine(before, total);
-            self.counts
-                .set(0, (totals[0].items() as u64, totals[N - 1].items() as u64));
-        }
+        self.write_counts(tile, before, total);
     }
 }
 
@@ -231,25 +224,34 @@ impl<const N: usize> Walk for Splitting<'_, N> {
     fn walk(&self, #[host] tile: InputTile, before: [ItemCount; N]) -> [ItemCount; N] {
         // SAFETY: a tile lies within the job's length.
         let input = unsafe { self.input.unchecked() };
-        // SAFETY: a way's count is below the number of the items that have been read.
-        let mut staged = unsafe { self.staged.unchecked() };
-        let ways = host!(self.outputs.len());
-        let mut counts = items![0usize; ways];
-        loops::each_position(tile.start, tile.end(), &mut |position| {
-            let (its_way, item) = input[position];
-            // Every way gets the item, and the next overwrites it in all but its own. A branch
-            // would often be mispredicted.
+        let ways = if tile.writes_results() {
+            self.outputs.len()
+        } else {
+            N
+        };
+        let marks = Marks::new(tile, ways);
+        marks.find(tile.writes_results(), &|position| input[position].0);
+        let total = Items::from_fn(N, |way| ItemCount::of(marks.count(way))).to_array::<N>();
+        if tile.writes_results() && local_index() == 0 {
+            let mut rest_before = tile.start;
             #[unroll]
             for way in 0..ways {
-                if tile.writes_results() {
-                    staged[way * tile.items.size() + counts[way]] = item;
+                let output = self.output(way);
+                let mut place = rest_before;
+                if way < N {
+                    place = before[way].items();
+                    rest_before -= place;
                 }
-                counts[way] += (its_way == way as u32) as usize;
+                let end =
+                    place + InputTile::fitting(output, place, marks.count(way) as u32) as usize;
+                marks.visit(way, &mut |position| {
+                    if place < end {
+                        output.set(place, input[position].1);
+                    }
+                    place += 1;
+                });
             }
-        });
-        let total = Items::from_fn(N, |way| ItemCount::of(counts[way])).to_array::<N>();
-        if tile.writes_results() {
-            self.write(tile, before, total);
+            self.write_counts(tile, before, total);
         }
         total
     }

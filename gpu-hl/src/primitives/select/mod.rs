@@ -128,6 +128,23 @@ impl Stream {
     }
 }
 
+/// As [`Stream::select_flagged`], for items of the type `item`.
+pub(super) fn by_flags<'a>(
+    stream: &Stream,
+    item: Type,
+    input: Lazy<'a, Item>,
+    flags: Lazy<'a, u8>,
+    output: Sink<'a, Item>,
+) -> Result<Count> {
+    two_ways(
+        stream,
+        item,
+        flagged(input, zero_flags(flags)),
+        output,
+        None,
+    )
+}
+
 /// Items, each after the number of the way that it goes.
 type Routed<'a> = Lazy<'a, (u32, Item)>;
 

@@ -277,6 +277,11 @@ impl Untyped {
         Ok(self.0.storage.get_or_init(|| storage.clone()))
     }
 
+    /// Whether its elements have been computed.
+    pub(super) fn is_stored(&self) -> Result<bool> {
+        Ok(self.graph().lock()?.nodes[self.0.node].storage().is_some())
+    }
+
     /// Whether it is stored, and nothing else can see its buffer.
     pub(super) fn is_sole_owner(&mut self) -> Result<bool> {
         /// The node's, and the handle's.

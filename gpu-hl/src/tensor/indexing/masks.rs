@@ -3,6 +3,7 @@
 use crate::generator::layout::row_major_strides;
 use crate::ir::BinaryOp;
 use crate::lazy::counting;
+use crate::primitives::rows;
 use crate::tensor::arguments::AxisList;
 use crate::tensor::graph::Untyped;
 use crate::tensor::{DataType, Site, Tensor};
@@ -83,6 +84,21 @@ impl Untyped {
             site,
             positions.reinterpret(),
             DType::I64,
+            &[count],
+        )
+    }
+
+    /// The elements, row by row, at which a `mask` of this shape is true. It waits for their
+    /// number.
+    pub(super) fn selected(&self, site: Site, mask: &Self) -> Result<Self> {
+        let flags = View::<u8>::new(mask.storage()?.span());
+        let count = mask.count_true(site)?;
+        let kept = rows::select(self.stream(), self.items()?, flags, count)?;
+        Self::from_bytes(
+            self.graph(),
+            site,
+            kept.into_bytes(),
+            self.dtype(),
             &[count],
         )
     }

@@ -128,6 +128,15 @@ fn read(x: &Untyped, site: Site, selectors: &[Selector]) -> Result<Untyped> {
     if index.tensors.is_empty() {
         return x.region(site, index.region);
     }
+    // A processor would take longer over the positions than over the elements.
+    if let ([_], [mask]) = (selectors, &index.tensors[..])
+        && mask.is_mask()
+        && mask.tensor.rank() == x.rank()
+        && x.stream().device().target().is_processor()
+        && x.is_stored()?
+    {
+        return x.selected(site, &mask.tensor);
+    }
     let places = Coordinates::new(x, site, &index)?;
     coordinates::check_source(site, x.shape(), &places.shape)?;
     places.source.gathered(site, &places.along, &places.shape)

@@ -120,7 +120,7 @@ fn on_a_processor(context: &Context) -> Result<()> {
         VARIANTS
     };
     let lens = [
-        8, 9, 10, 15, 16, 17, 129, 130, 528, 545, 683, 16_383, 16_384, 65_535, 65_536,
+        7, 8, 9, 15, 16, 17, 63, 64, 65, 128, 129, 512, 529, 683, 16_383, 16_384, 65_535, 65_536,
     ];
     let short = lens.into_iter().map(|len| (len, 0));
     // A capacity for several groups, of which some or all have no items.

@@ -167,7 +167,7 @@ impl Layout {
         );
         if context.device.target().is_processor() {
             // A processor's stretches are longer, and so are its tiles.
-            let lengths = [9, 10, 129, 130, 16_107, 0, 40_000, 0, 1];
+            let lengths = [9, 16, 17, 128, 129, 16_107, 0, 40_000, 0, 1];
             all.push(Self::adjacent(1, lengths));
             all.push(Self::adjacent(1, lengths).scattered());
             all.push(Self::adjacent(0, (0..12_000).map(|i| i % 7)));

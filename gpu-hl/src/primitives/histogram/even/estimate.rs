@@ -11,6 +11,7 @@ use super::level::Bound;
 use super::search::{Binary, Candidates, float_in_binary, integer_in_binary};
 use crate::collective::RadixKey;
 use crate::lang::dynamic::Item;
+use crate::lang::target;
 use crate::prelude::*;
 
 /// A float that positions are computed in.
@@ -112,8 +113,16 @@ fn candidates<F: Float>(
     is_inside: bool,
     distance: F,
 ) -> Candidates {
-    let least = (distance * estimate.low_scale + estimate.low_start) as u32;
-    let greatest = (distance * estimate.high_scale + estimate.high_start) as u32;
+    let whole = |position: F| {
+        // A processor's vectors convert to signed integers in half the instructions.
+        if target().is_processor() && estimate.last_bin <= i32::MAX as u32 {
+            (position as i32).max(0) as u32
+        } else {
+            position as u32
+        }
+    };
+    let least = whole(distance * estimate.low_scale + estimate.low_start);
+    let greatest = whole(distance * estimate.high_scale + estimate.high_start);
     Candidates {
         sample,
         least: select(is_inside, least, OUTSIDE),

@@ -4,7 +4,7 @@ use super::super::bins::OUTSIDE;
 use super::level::Bound;
 use super::{Bin, Even};
 use crate::lang::dynamic::{Item, Type};
-use crate::lang::op;
+use crate::lang::{op, target};
 
 /// `count / width` as a fixed-point number, rounded up. The excess, times an offset below `width`,
 /// stays below `1 / width` if the fraction has twice the bits of `width`, and so never reaches the
@@ -57,8 +57,12 @@ pub(super) fn bin(sample: Type, exact: Exact) -> Bin {
         let fraction = upper + u64::from(lower > 0);
         return op!(|x: Item, _: usize| {
             let offset = x as u32 - low;
-            let part =
-                (offset as u64 * (fraction >> 32) + offset.mul_high(fraction as u32) as u64) >> 32;
+            // A processor's vectors multiply wide integers slowly, and bins often have one each.
+            let part = if target().is_processor() && fraction == 0 {
+                0
+            } else {
+                (offset as u64 * (fraction >> 32) + offset.mul_high(fraction as u32) as u64) >> 32
+            };
             if x as u32 - first <= more {
                 offset * whole + part as u32
             } else {

@@ -1,0 +1,52 @@
+//! Reducing the segments of a stretch on a processor, where one lane takes them in turn.
+
+use crate::lang::dynamic::Item;
+use crate::lang::{Reader, Val};
+use crate::prelude::*;
+use crate::primitives::load_balancing::{MergePath, Stretch};
+use crate::primitives::loops;
+use crate::primitives::running::Running;
+
+/// The most items of a segment that are combined one by one, with no compensation.
+const SHORT: u64 = 16;
+
+/// `deliver` gets a segment, its first position, and its total here if it has one. `finish` gets
+/// the total of a segment that is known to be valid and to lie within the stretch.
+#[device]
+pub(super) fn segment_by_segment(
+    #[host] running: Running,
+    #[host] path: &MergePath,
+    stretch: Stretch,
+    input: &Reader<Item>,
+    op: impl Fn(Item, Item) -> Item,
+    deliver: impl Fn(usize, usize, Item, bool),
+    finish: impl Fn(usize, Item),
+) {
+    // SAFETY: each range is compared with the length, or cut to it.
+    let input = unsafe { input.unchecked() };
+    let mut next = stretch.first;
+    while next < stretch.end_segment {
+        let (began, from, to) = path.part(stretch, next);
+        let mut total = Val::<Item>::zeroed();
+        if from < to {
+            total = loops::fold_together(running, (from, to), &input, &op, &op);
+        }
+        deliver(next, began, total, from < to);
+
+        // Short segments, such as the rows of a sparse matrix, have a loop that does little else.
+        let first_short = next + 1;
+        next = first_short.max(stretch.open);
+        for segment in first_short..stretch.open {
+            let (start, end) = path.range(segment);
+            if start >= end || end - start > SHORT || end > input.len() as u64 {
+                next = segment;
+                break;
+            }
+            let mut total = input[start];
+            for position in start + 1..end {
+                total = op(total, input[position]);
+            }
+            finish(segment, total);
+        }
+    }
+}
