@@ -29,8 +29,34 @@ pub(super) fn horner<'a>(coefficients: &[f64], x: Term<'a>) -> Term<'a> {
     })
 }
 
+/// The same by Estrin's scheme, whose steps do not wait for each other. The constant is still added
+/// last, so that the greatest term is rounded only once.
+fn estrin<'a>(coefficients: &[f64], x: Term<'a>) -> Term<'a> {
+    let mut terms = Vec::from_iter(coefficients[1..].iter().map(|c| c.like(x)));
+    let mut power = x;
+    while terms.len() > 1 {
+        let join = |pair: &[Term<'a>]| match *pair {
+            [low, high] => high.mul_add(power, low),
+            _ => pair[0],
+        };
+        terms = terms.chunks(2).map(join).collect();
+        power = power * power;
+    }
+    terms[0].mul_add(x, coefficients[0])
+}
+
 impl Interval {
-    pub(super) fn at<'a>(&self, x: Term<'a>) -> Term<'a> {
+    /// With the fewest operations, which suits a GPU.
+    fn at<'a>(&self, x: Term<'a>) -> Term<'a> {
+        self.evaluate(x, horner)
+    }
+
+    /// With the shortest chain of operations, which suits a processor.
+    pub(super) fn estrin<'a>(&self, x: Term<'a>) -> Term<'a> {
+        self.evaluate(x, estrin)
+    }
+
+    fn evaluate<'a>(&self, x: Term<'a>, scheme: fn(&[f64], Term<'a>) -> Term<'a>) -> Term<'a> {
         let coefficients = match x.is_single() {
             true => self.single.iter().copied().map(f64::from).collect(),
             false => self.double.to_vec(),
@@ -40,6 +66,6 @@ impl Interval {
         } else {
             x - self.centre
         };
-        horner(&coefficients, offset)
+        scheme(&coefficients, offset)
     }
 }

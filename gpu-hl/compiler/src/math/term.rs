@@ -222,14 +222,19 @@ impl<'a> Term<'a> {
         self.unless(self.gt(greatest), greatest)
     }
 
-    /// `usual`, but `rare` where this condition holds. It is computed only there.
-    pub(super) fn replace<const N: usize>(
+    /// `self` is a condition that nearly always holds. This gives `usual` there, and `rare`
+    /// elsewhere.
+    pub(super) fn or_rarely<const N: usize>(
         self,
         usual: [Self; N],
         rare: impl FnOnce() -> [Self; N],
     ) -> [Self; N] {
         Self::update(usual, |_| {
-            self.builder.borrow_mut().begin_if(self.value);
+            // Compilers turn a short `if` into selections, but they keep a jump out of a block.
+            let mut b = self.builder.borrow_mut();
+            let label = b.begin_block();
+            b.when(self.value, |b| b.break_from(label));
+            drop(b);
             rare()
         })
     }

@@ -36,7 +36,7 @@ const TWO_OVER_PI: [u8; 147] = [
 
 /// `x + x³ tail(x²)`, given `x` and its square.
 fn odd_series<'a>(tail: &Interval, x: Term<'a>, square: Term<'a>) -> Term<'a> {
-    (x * square).mul_add(tail.at(square), x)
+    (x * square).mul_add(tail.estrin(square), x)
 }
 
 /// An angle as the nearest whole number of quarter turns, and what is left.
@@ -98,7 +98,7 @@ impl<'a> Angle<'a> {
         let size = x.abs();
         let usual = Self::of_moderate(size);
         let is_huge = size.gt(x.pick(1e5, power(30)));
-        let [quarters, rest] = is_huge.replace([usual.quarters, usual.rest], || {
+        let [quarters, rest] = (!is_huge).or_rarely([usual.quarters, usual.rest], || {
             let huge = Self::of_huge(size);
             [huge.quarters, huge.rest]
         });
@@ -114,7 +114,7 @@ impl<'a> Angle<'a> {
     fn sides(self) -> [Term<'a>; 2] {
         let square = self.rest * self.rest;
         let sin = odd_series(&SIN, self.rest, square);
-        let cos = square.mul_add(COS.at(square), 1.0);
+        let cos = square.mul_add(COS.estrin(square), 1.0);
         let is_odd = self.bit_at_top(0).has_top_bit();
         [sin.unless(is_odd, cos), cos.unless(is_odd, sin)]
     }

@@ -22,7 +22,7 @@ fn large(x: Term<'_>) -> f64 {
 
 /// `e^r - 1`, for an `r` within `ln 2 / 2` of zero.
 fn excess(r: Term<'_>) -> Term<'_> {
-    (r * r).mul_add(EXP.at(r), r)
+    (r * r).mul_add(EXP.estrin(r), r)
 }
 
 /// `e^r - 1`, and an integer with `k + offset` in its low bits.
@@ -71,7 +71,7 @@ pub(super) fn precise_exp(Pair { high, low }: Pair<'_>) -> Term<'_> {
     let r = r_high + r_low;
 
     let linear = Pair::ordered_sum(1.0.like(r), r_high);
-    let rest = (r * r).mul_add(EXP.at(r), linear.low + r_low);
+    let rest = (r * r).mul_add(EXP.estrin(r), linear.low + r_low);
     let [first, second] = factors(k.bits);
     (linear.high + rest) * first * second
 }
@@ -124,7 +124,7 @@ pub(super) fn pow<'a>(x: Term<'a>, y: Term<'a>) -> Term<'a> {
     let usual = precise_exp(precise_ln(size) * y);
 
     let is_usual = x.gt(0.0) & x.is_finite() & y.is_finite();
-    let [result] = (!is_usual).replace([usual], || {
+    let [result] = is_usual.or_rarely([usual], || {
         let grows = ((size - 1.0) * y).gt(0.0);
         let limit = 0.0.like(x).unless(grows, f64::INFINITY);
         let is_limit = size.eq(0.0) | !size.is_finite() | !y.is_finite();

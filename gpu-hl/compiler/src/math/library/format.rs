@@ -70,7 +70,7 @@ impl<'a> Term<'a> {
 
         let least_normal = self.pick(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE);
         let is_usual = self.ge(least_normal) & self.lt(f64::INFINITY);
-        let [x, offset] = (!is_usual).replace([self, usual_offset.like(self)], || {
+        let [x, offset] = is_usual.or_rarely([self, usual_offset.like(self)], || {
             let offset = f64::NAN
                 .like(self)
                 .unless(self.gt(0.0), usual_offset + 64.0)

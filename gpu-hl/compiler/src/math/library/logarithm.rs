@@ -23,7 +23,7 @@ fn reduce(x: Term<'_>) -> [Term<'_>; 2] {
 fn tail<'a>(f: Term<'a>, addend: Term<'a>) -> Term<'a> {
     let s = f / (f + 2.0);
     let square = s * s;
-    s.mul_add(square.mul_add(ATANH.at(square), -f), addend)
+    s.mul_add(square.mul_add(ATANH.estrin(square), -f), addend)
 }
 
 /// `ln(x) + correction`, for a correction of the size of a rounding error.
@@ -73,7 +73,7 @@ pub(super) fn precise_ln(x: Term<'_>) -> Pair<'_> {
     let square = Pair::product(s, s);
     let z = square.high;
     let two_thirds = Pair::constant(TWO_THIRDS, x);
-    let rest = z.mul_add(ATANH_TAIL.at(z), two_thirds.low);
+    let rest = z.mul_add(ATANH_TAIL.estrin(z), two_thirds.low);
     let cubic = square * s * Pair::ordered_sum(two_thirds.high, rest);
     let slope = z.mul_add(z.mul_add(2.0, 2.0), 2.0);
     let series = Pair::ordered_sum(s + s, cubic.high);

@@ -18,7 +18,7 @@ pub(super) fn cbrt(x: Term<'_>) -> Term<'_> {
         left_over.mul_add(even, odd).mul_add(left_over, 1.0)
     };
     let cube = parts.mantissa * raise(2.0);
-    let estimate = CBRT.at(parts.mantissa) * raise(libm::cbrt(2.0));
+    let estimate = CBRT.estrin(parts.mantissa) * raise(libm::cbrt(2.0));
 
     // One step of Halley's method triples the digits.
     let error = (estimate * estimate).mul_add(-estimate, cube);
@@ -33,7 +33,7 @@ pub(super) fn hypot<'a>(x: Term<'a>, y: Term<'a>) -> Term<'a> {
 
     // In a lesser sum, the underflow of one square could matter.
     let is_usual = sum.gt(power(x.pick(-96, -960))) & sum.lt(f64::INFINITY);
-    let [result] = (!is_usual).replace([sum.sqrt()], || {
+    let [result] = is_usual.or_rarely([sum.sqrt()], || {
         let shift = x.pick(100, 700);
         let scale = power(-shift).like(x).unless(sum.lt(1.0), power(shift));
         let length = sum_of_squares(x * scale, y * scale).sqrt() / scale;

@@ -31,7 +31,7 @@ const STIRLING_START: u32 = 12;
 /// all arguments up to where the result rounds to 1.
 pub(super) fn erf(x: Term<'_>) -> Term<'_> {
     let size = x.abs().at_most(x.pick(4.0, 6.0));
-    moderate_exp_m1(size * LN_ERFC.at(size)).copysign(x)
+    moderate_exp_m1(size * LN_ERFC.estrin(size)).copysign(x)
 }
 
 pub(super) fn erfc(x: Term<'_>) -> Term<'_> {
