@@ -11,6 +11,12 @@ use serde_json::Value;
 /// How long a peer may take to load, or to answer one request.
 const TIME_LIMIT: Duration = Duration::from_secs(90);
 
+/// The same for NumPy. Its samples of `host-heat` take minutes on a slow or busy machine.
+const NUMPY_TIME_LIMIT: Duration = Duration::from_secs(900);
+
+/// The name of the one peer that needs no GPU.
+pub(crate) const NUMPY: &str = "numpy";
+
 pub(crate) struct Peer {
     pub name: &'static str,
     process: Child,
@@ -61,11 +67,15 @@ impl Peer {
     /// Waits for the next answer. A peer that passes the time limit is ended.
     pub(crate) fn answer(&mut self) -> Result<Value> {
         self.unanswered -= 1;
-        let time_left = TIME_LIMIT.saturating_sub(self.busy_since.elapsed());
+        let limit = match self.name {
+            NUMPY => NUMPY_TIME_LIMIT,
+            _ => TIME_LIMIT,
+        };
+        let time_left = limit.saturating_sub(self.busy_since.elapsed());
         let (line, time) = self.answers.recv_timeout(time_left).map_err(|error| {
             self.end();
             match error {
-                RecvTimeoutError::Timeout => anyhow!("it gave no answer in {TIME_LIMIT:?}"),
+                RecvTimeoutError::Timeout => anyhow!("it gave no answer in {limit:?}"),
                 RecvTimeoutError::Disconnected => anyhow!("its process has ended"),
             }
         })?;

@@ -10,7 +10,7 @@ use gpu_hl::DType;
 use serde_json::{Value, json};
 
 use super::{MOST_CALLS, TIME_FOR_CALLS};
-use crate::python::Peer;
+use crate::python::{NUMPY, Peer};
 
 /// How many elements of each result are compared.
 const CHECKED_ELEMENTS: usize = 64;
@@ -39,7 +39,7 @@ pub(super) struct Excerpt {
 impl NumPy {
     /// Measurements are taken from the file at `path` if it has them, and are added to it if not.
     pub(super) fn start(path: Option<&Path>) -> Result<Self> {
-        let mut peer = Peer::start(include_str!("sweep.py"), "numpy")?;
+        let mut peer = Peer::start(include_str!("sweep.py"), NUMPY)?;
         peer.answer()
             .context("NumPy did not load; `cargo xtask setup` installs it")?;
         let mut numpy = Self {

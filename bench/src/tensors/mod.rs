@@ -13,9 +13,10 @@ use gpu_hl::Device;
 use serde_json::json;
 
 pub(crate) use self::peers::Options;
-use self::peers::{NUMPY, Peers};
+use self::peers::Peers;
 use self::trial::Trial;
 use crate::Args;
+use crate::python::NUMPY;
 
 /// Checks our result, and gives the milliseconds of a call.
 type Run = fn(&mut Trial) -> Result<f64>;

@@ -9,7 +9,7 @@ use gpu_hl::{Backend, Device};
 use serde_json::{Value, json};
 
 use super::{Program, first_call};
-use crate::python::Peer;
+use crate::python::{NUMPY, Peer};
 use crate::timing::SAMPLES;
 
 pub(super) const SCRIPT: &str = include_str!("peers.py");
@@ -37,10 +37,6 @@ pub(super) enum Peers {
     Recorded(Vec<Value>),
 }
 
-/// The one peer that needs no GPU. It also stands in for the others on tiny inputs, so that their
-/// programs can be tried anywhere.
-pub(super) const NUMPY: &str = "numpy";
-
 impl Peers {
     /// Has the peers of `programs` load and compile them all, side by side, and waits for that.
     pub(super) fn new(
@@ -54,6 +50,7 @@ impl Peers {
             return Self::recorded(file, device).with_context(failure);
         }
         let has_cuda = device.info().backend == Backend::Cuda;
+        // On tiny inputs NumPy stands in for the others, so their programs can be tried anywhere.
         let stands_in = small && !has_cuda;
         let mut names = Vec::new();
         names.extend(programs.iter().flat_map(|program| program.peers));
