@@ -113,16 +113,16 @@ fn candidates<F: Float>(
     is_inside: bool,
     distance: F,
 ) -> Candidates {
-    let whole = |position: F| {
-        // A processor's vectors convert to signed integers in half the instructions.
-        if target().is_processor() && estimate.last_bin <= i32::MAX as u32 {
-            (position as i32).max(0) as u32
-        } else {
-            position as u32
-        }
+    let low = distance * estimate.low_scale + estimate.low_start;
+    let high = distance * estimate.high_scale + estimate.high_start;
+    let (least, greatest) = if target().is_processor() {
+        // A processor's vectors convert to signed integers in half the instructions. With more bins
+        // than those can count, all the later ones are candidates.
+        let beyond = select(estimate.last_bin > i32::MAX as u32, u32::MAX, 0);
+        ((low as i32).max(0) as u32, high as i32 as u32 | beyond)
+    } else {
+        (low as u32, high as u32)
     };
-    let least = whole(distance * estimate.low_scale + estimate.low_start);
-    let greatest = whole(distance * estimate.high_scale + estimate.high_start);
     Candidates {
         sample,
         least: select(is_inside, least, OUTSIDE),

@@ -266,20 +266,32 @@ impl Emitter<'_, '_> {
         }
     }
 
-    /// Writes the loop `stmt`, which repeats `round`.
-    pub(super) fn repeat(&mut self, stmt: &Stmt, label: Label, mut round: impl FnMut(&mut Self)) {
+    /// Writes the loop `stmt`. Each round is `test`, which may leave it, and then `body`.
+    pub(super) fn repeat(
+        &mut self,
+        stmt: &Stmt,
+        label: Label,
+        test: impl Fn(&mut Self),
+        mut body: impl FnMut(&mut Self),
+    ) {
         // To start again after a loop could take long.
         self.flow.retreat = None;
         self.labelled(label, |this| {
             let is_whole = this.flow.is_whole && !this.unit.divergence.thins[label];
             if this.gains_from_quick_copy(stmt) {
-                this.quick_copy(stmt, &mut round);
+                this.quick_copy(stmt, &mut |this| {
+                    test(this);
+                    body(this);
+                });
             }
+            // With the test at its end, a round takes one branch.
+            test(this);
             let [top, unreached] = this.new_blocks();
             this.b.ins().jump(top, &[]);
             this.b.switch_to_block(top);
             this.flow.is_whole = is_whole;
-            round(this);
+            body(this);
+            test(this);
             this.b.ins().jump(top, &[]);
             this.b.seal_block(top);
             this.enter(unreached);
@@ -295,21 +307,24 @@ impl Emitter<'_, '_> {
         body: &[Stmt],
     ) {
         let start = self.get(start);
-        let mut held = self.hold(&start, start.as_uniform().is_none());
+        let held = self.hold(&start, start.as_uniform().is_none());
         let outer = self.flow.kept.len();
         self.flow.kept.extend(held.parts());
-        self.repeat(stmt, label, |this| {
+        let test = |this: &mut Self| {
             let now = this.current(&held);
             let end = this.get(end);
             let has_more = this.binary(BinaryOp::Lt, &now, &end);
             this.leave_unless(&has_more, label);
+        };
+        self.repeat(stmt, label, test, |this| {
+            let now = this.current(&held);
             this.define(counter, now);
             this.block(body);
 
             let now = this.current(&held);
             let one = this.constant(Constant::from_int(now.scalar, 1));
             let next = this.binary(BinaryOp::Add, &now, &one);
-            this.set(&mut held, &next);
+            this.set(&mut held.clone(), &next);
         });
         self.flow.kept.truncate(outer);
         self.release(held.all_parts());

@@ -347,10 +347,15 @@ impl Emitter<'_, '_> {
                 ref otherwise,
             } => self.branch(stmt, condition, then, otherwise),
             Stmt::Block { label, ref body } => self.labelled(label, |this| this.block(body)),
-            Stmt::Loop { label, ref body } => self.repeat(stmt, label, |this| {
-                this.block(body);
-                this.suspend_if_needed(stmt);
-            }),
+            Stmt::Loop { label, ref body } => self.repeat(
+                stmt,
+                label,
+                |_| {},
+                |this| {
+                    this.block(body);
+                    this.suspend_if_needed(stmt);
+                },
+            ),
             Stmt::For {
                 label,
                 counter,
