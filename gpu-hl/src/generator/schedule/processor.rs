@@ -199,7 +199,10 @@ impl Schedule {
         };
 
         // Lanes that go down long columns use one cache line of each page, so they go in stages.
-        let moves_along_all = |access: &Access<'_>| survey.points(access.axes) / len >= rows;
+        let moves_along_all = |access: &Access<'_>| {
+            let stored = survey.program.buffers[access.buffer].len;
+            survey.points(access.axes).min(stored) / len >= rows
+        };
         let walks_columns = rows_at_once > 1 && survey.accesses.iter().any(moves_along_all);
         let has_few_rows = rows * self.rows.team / self.group < ENOUGH_GROUPS;
         let split_points = SPLIT_COST / self.point_cost(survey);
@@ -213,7 +216,8 @@ impl Schedule {
         }
 
         // A matrix product adds plainly, as in other libraries.
-        let is_matrix_product = self.parallel.iter().any(|&axis| self.tiles[axis].items > 1);
+        let has_tiles = self.parallel.iter().any(|&axis| self.tiles[axis].items > 1);
+        let is_matrix_product = has_tiles && survey.has_dot_product();
         let additions = len.min(part) / self.rows.team;
         self.rows.is_compensated = additions > MAX_PLAIN_ADDITIONS && !is_matrix_product;
         self.strip(survey, &self.reduced, part, part)

@@ -4,7 +4,7 @@ use super::survey::Survey;
 use super::{
     Fit, MAX_LANE_COST, MAX_PLAIN_ADDITIONS, Schedule, Tile, move_to, power_of_two_within,
 };
-use crate::generator::{Expr, Reducer};
+use crate::generator::Expr;
 use crate::runtime::Zeros;
 
 /// The most chunks that a lane loads before it combines any.
@@ -222,16 +222,7 @@ impl Schedule {
     fn needs_compensation(&self, survey: &Survey<'_>, splits: usize) -> bool {
         let turns = self.chunks(survey) / (self.rows.team * self.rows.unroll * splits);
         let rows_in_tile = self.tile_points() / self.tiles[self.reduced[0]].items;
-        let is_matrix_product = rows_in_tile > 4
-            && survey.program.exprs.iter().any(|(expr, _)| {
-                matches!(
-                    expr,
-                    Expr::Reduce {
-                        reducer: Reducer::Dot,
-                        ..
-                    }
-                )
-            });
+        let is_matrix_product = rows_in_tile > 4 && survey.has_dot_product();
         // A matrix product has no registers to spare, and adds plainly in other libraries too.
         (turns > MAX_PLAIN_ADDITIONS || splits > 1) && !is_matrix_product
     }

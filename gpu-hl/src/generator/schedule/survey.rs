@@ -3,7 +3,7 @@
 use super::Hardware;
 use crate::generator::program::AxisSet;
 use crate::generator::spec::MAX_FIXED;
-use crate::generator::{Expr, ExprId, Index, Program};
+use crate::generator::{Expr, ExprId, Index, Program, Reducer};
 
 pub(super) struct Survey<'a> {
     pub program: &'a Program,
@@ -62,6 +62,19 @@ impl<'a> Survey<'a> {
             accesses,
             cost: cost.max(1),
         }
+    }
+
+    pub(super) fn has_dot_product(&self) -> bool {
+        let is_dot = |expr: &Expr| {
+            matches!(
+                expr,
+                Expr::Reduce {
+                    reducer: Reducer::Dot,
+                    ..
+                }
+            )
+        };
+        self.program.exprs.iter().any(|(expr, _)| is_dot(expr))
     }
 
     pub(super) fn extent(&self, axis: usize) -> usize {

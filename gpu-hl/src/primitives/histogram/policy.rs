@@ -53,15 +53,22 @@ impl Policy {
             bins.next_power_of_two().max(256)
         };
         // How many copies fit on a unit, with a little left for the driver.
-        let room = (target.max_shared_bytes as usize * 7 / 8 / 4).min(1 << 16) / slots;
+        let words = (target.max_shared_bytes as usize * 7 / 8 / 4).min(1 << 16);
+        let room = words / slots;
         if target.is_processor() {
+            let group = loops::vector_lanes(target);
+            let batch_words = task.channels * super::processor::batch_len(group, task.channels);
             return Self {
                 task,
-                group: loops::vector_lanes(target),
+                group,
                 groups_per_unit: 1,
                 // A core that is late then holds up little.
                 waves: 8,
-                slots: if room > 0 { slots } else { 0 },
+                slots: if slots + batch_words < words {
+                    slots
+                } else {
+                    0
+                },
                 copies: 1,
                 chunks: 1,
                 // Adding a group's counters to the result takes an atomic operation each.

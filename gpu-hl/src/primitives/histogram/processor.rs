@@ -10,10 +10,19 @@ use crate::lang::dynamic::Item;
 use crate::prelude::*;
 use crate::primitives::loops;
 
-/// The items that each lane has of a batch.
+/// About how many slots each lane finds in a batch.
 const TURNS: usize = 16;
 /// The slots that are read at once. It divides the length of a batch.
 const BLOCK: usize = 8;
+
+/// The items in a batch, for a group of so many `lanes`. Each takes a word of shared memory for each
+/// of its `channels`.
+pub(super) fn batch_len(lanes: usize, channels: usize) -> usize {
+    (TURNS * lanes)
+        .div_ceil(channels)
+        .next_multiple_of(BLOCK)
+        .next_multiple_of(lanes)
+}
 
 /// Gives `count`, in the first lane, the slot of each channel of each item of this group's share.
 #[device]
@@ -26,7 +35,7 @@ pub(super) fn count_share(
 ) {
     let lanes = group_lanes();
     let channels = policy.task.channels;
-    let batch = TURNS * lanes;
+    let batch = host!(batch_len(policy.group, policy.task.channels));
     let mut slots = Shared::<[u32]>::with_len(channels * batch);
     let mut count_range = |from: usize, to: usize| {
         // SAFETY: the range is cut to the length.

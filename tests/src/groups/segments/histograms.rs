@@ -81,6 +81,27 @@ pub(super) fn large_region(context: &Context) -> Result<()> {
     })
 }
 
+/// Their counters, and what is kept for each channel, are more than a small shared memory holds.
+pub(super) fn many_channels(context: &Context) -> Result<()> {
+    const CHANNELS: usize = 16;
+    let stream = context.device.stream()?;
+    let pixels = Vec::from_iter(
+        (0..70).map(|i| std::array::from_fn::<u8, CHANNELS, _>(|n| noise(i * CHANNELS + n) as u8)),
+    );
+    let slots = pixels.iter().flat_map(|pixel| {
+        pixel
+            .iter()
+            .enumerate()
+            .map(|(n, &byte)| Some(n * 256 + usize::from(byte)))
+    });
+    let expected = tally(256 * CHANNELS, slots);
+    let input = stream.upload(&pixels)?;
+    writes(&stream, 9, &expected, |mut counts| {
+        let bins = Bins::channels([(); CHANNELS].map(|()| Bins::even(256, 0, 256)));
+        stream.histogram(&input, bins, &mut counts)
+    })
+}
+
 pub(super) fn integers(context: &Context) -> Result<()> {
     of_bytes(context)?;
     let stream = context.device.stream()?;

@@ -32,6 +32,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("histogram_of_integers", histograms::integers),
     Case::new("histogram_of_floats", histograms::floats),
     Case::new("histogram_of_pixels", histograms::pixels),
+    Case::new("histogram_of_many_channels", histograms::many_channels),
     Case::new("histogram_of_a_large_region", histograms::large_region),
     Case::new("generated_histograms", histograms::generated),
     Case::new("histogram_of_exact_even_bins", exact_bins::even_bins),

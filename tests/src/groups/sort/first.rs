@@ -5,7 +5,7 @@ use gpu_hl::prelude::*;
 use gpu_hl::primitives::SortOrder;
 
 use super::kit::{Bench, positions, random, words};
-use crate::harness::same;
+use crate::harness::{Context, refused, same};
 
 /// The start of a stable sort, filled up with zeros.
 fn expected<K: Ord>(len: usize, count: usize, key: impl Fn(usize) -> K) -> Vec<u32> {
@@ -114,4 +114,13 @@ pub(super) fn orders(bench: &Bench) -> Result<()> {
         "{error}"
     );
     Ok(())
+}
+
+/// No later key can come before the first two, but each is still computed.
+pub(super) fn fault_after_the_least_keys(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    let keys = stream.upload(&[0u32, 0, 5])?;
+    let indices = stream.upload_iter((0..100u32).map(|n| if n < 99 { n % 3 } else { 3 }))?;
+    let first = stream.argsort_first::<u32, _>(keys.gather(&indices), 1)?;
+    refused(stream.download(&first), &["out of range"]).map(drop)
 }

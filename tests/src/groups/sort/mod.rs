@@ -58,6 +58,10 @@ pub(crate) const CASES: &[Case] = &[
     }),
     Case::new("searches", |context| search::numbers(&Bench::new(context)?)),
     Case::new("merges", |context| merging::pairs(&Bench::new(context)?)),
+    Case::new(
+        "first_positions_with_a_fault",
+        first::fault_after_the_least_keys,
+    ),
     Case::new("first_positions", |context| {
         first::numbers(&Bench::new(context)?)
     }),

@@ -117,6 +117,8 @@ pub(crate) const CASES: &[Case] = &[
         fusion::profiles_name_the_users_line,
     ),
     Case::new("fusion_changes_no_bits", fusion::fusion_changes_no_bits),
+    Case::new("sums_of_pairs", strips::sums_of_pairs).once(),
+    Case::new("sums_of_windows", strips::sums_of_windows).once(),
     Case::new("strips_of_movements", strips::movements),
     Case::new("strips_of_reductions", strips::reductions),
     Case::new("strips_of_split_reductions", strips::split_reductions).once(),

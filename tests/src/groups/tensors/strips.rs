@@ -195,3 +195,36 @@ pub(super) fn the_last_value_wins_row_by_row(context: &Context) -> Result<()> {
     x.set(indices.t(), values.t());
     same(&x.to_vec()?, &[40, 20])
 }
+
+/// It has the shape of a matrix product, but only those may add plainly.
+pub(super) fn sums_of_pairs(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    let len = 1 << 18;
+    let rows = Tensor::from_vec(&stream, vec![0.05f32; 8 * len]).reshape([8, len]);
+    let sums = (rows.expand_dims(1) + rows.expand_dims(0))
+        .sum(2)
+        .to_vec()?;
+    let exact = f64::from(0.1f32) * len as f64;
+    for sum in sums {
+        ensure!(
+            (f64::from(sum) / exact - 1.0).abs() < 2e-6,
+            "{sum} is not {exact}"
+        );
+    }
+    Ok(())
+}
+
+/// Its points are the square of its elements, and its memory must not be.
+pub(super) fn sums_of_windows(_: &Context) -> Result<()> {
+    let device = Device::host(gpu_hl::HostOptions::default())?;
+    let stream = device.stream()?;
+    let len = 4096;
+    let x = Tensor::from_vec(&stream, vec![1.0f32; len as usize]);
+    let steps = Tensor::<i64>::arange(&stream, 0..len);
+    let places = (steps.expand_dims(1) + &steps) % len;
+    device.pool().set_limit(Some(2 << 20));
+    same(
+        &x.at(&places).sum(1).to_vec()?,
+        &vec![len as f32; len as usize],
+    )
+}

@@ -93,13 +93,14 @@ fn keep_least(
     let first = group_id() * 2 * count;
 
     let mut len = 0usize;
-    let mut greatest_admitted = u64::MAX;
+    let mut bound = 0u64;
+    let mut admits_all = true;
     let mut position = start;
     while position < end {
         while position < end {
             let key = config.part(keys[position]);
             position += 1;
-            if key <= greatest_admitted {
+            if (key < bound) | admits_all {
                 let row = (key.retyped(), (position as u64 - 1).retyped());
                 candidates.set(first + len, row);
                 len += 1;
@@ -111,11 +112,8 @@ fn keep_least(
         sorter.sort(first, first + len, first, &|key| key.retyped());
         len = len.min(count);
         // A later key that equals the last one kept comes after it.
-        let bound = candidates.key(first + len.max(1) - 1).retyped::<u64>();
-        if bound == 0 {
-            break;
-        }
-        greatest_admitted = bound - 1;
+        bound = candidates.key(first + len.max(1) - 1).retyped::<u64>();
+        admits_all = false;
     }
 
     let before = group_id() * count;
