@@ -4,7 +4,6 @@ use super::survey::Survey;
 use super::{
     Fit, MAX_LANE_COST, MAX_PLAIN_ADDITIONS, Schedule, Tile, move_to, power_of_two_within,
 };
-use crate::generator::Expr;
 use crate::runtime::Zeros;
 
 /// The most chunks that a lane loads before it combines any.
