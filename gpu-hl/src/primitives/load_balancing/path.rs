@@ -77,6 +77,12 @@ impl MergePath {
         }
     }
 
+    /// The number of segments that have a range.
+    #[device]
+    pub(in crate::primitives) fn range_count(&self) -> usize {
+        self.ranges.len()
+    }
+
     /// The positions at which `segment` starts and ends.
     #[device]
     pub(in crate::primitives) fn positions(&self, segment: usize) -> (usize, usize) {

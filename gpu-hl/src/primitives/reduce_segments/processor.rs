@@ -35,8 +35,9 @@ pub(super) fn segment_by_segment(
 
         // Short segments, such as the rows of a sparse matrix, have a loop that does little else.
         let first_short = next + 1;
-        next = first_short.max(stretch.open);
-        for segment in first_short..stretch.open {
+        let end_short = stretch.open.min(path.range_count());
+        next = first_short.max(end_short);
+        for segment in first_short..end_short {
             let (start, end) = path.range(segment);
             if start >= end || end - start > SHORT || end > input.len() as u64 {
                 next = segment;

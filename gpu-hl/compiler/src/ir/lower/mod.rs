@@ -101,8 +101,10 @@ impl Lowered {
         let mut kernel = maths::expand(kernel, target);
         prune::flatten(&mut kernel);
         let mut kernel = rewrite::rewrite(&kernel, target, variant, trust);
-        // A device that checks everything has no use for a copy of a loop without its checks.
-        if trust == Trust::Given {
+        // The host tests a vector of lanes at once, so it gains from a copy of a loop without its
+        // checks only where a group is one lane.
+        let is_serial = target.is_processor() && kernel.group_size == Some([1, 1, 1]);
+        if trust == Trust::Given || trust == Trust::Withheld && is_serial {
             versioning::version_loops(&mut kernel);
         }
         prune::remove_dead_code(&mut kernel);

@@ -285,6 +285,7 @@ impl Emitter<'_, '_> {
                 });
             }
             // With the test at its end, a round takes one branch.
+            this.flow.is_whole = is_whole;
             test(this);
             let [top, unreached] = this.new_blocks();
             this.b.ins().jump(top, &[]);

@@ -132,8 +132,27 @@ impl Emitter<'_, '_> {
                 }
             }
         };
-        let [all, none] = [all, none].map(|test| self.joined(&[&x.proof, &y.proof, &[test]]));
+        let [mut all, none] = [all, none].map(|test| self.joined(&[&x.proof, &y.proof, &[test]]));
+        if op == BinaryOp::Lt && !scalar.is_signed() && ramps[0].step > 0 && ramps[1].step == 0 {
+            all = self.ends_below(&ramps[0], &ramps[1]);
+        }
         Some((all, none))
+    }
+
+    /// That a rising, unsigned ramp lies below a `length`, as an index must. One test of its first
+    /// lane also shows that it does not wrap, and the limit is the same in each round of a loop.
+    fn ends_below(&mut self, ramp: &Ramp, length: &Ramp) -> Proof {
+        let span = self.int(
+            self.type_of(ramp.first),
+            ramp.step * (self.width as i64 - 1),
+        );
+        let at_least_span = self.b.ins().umax(length.first, span);
+        let limit = self.b.ins().isub(at_least_span, span);
+        let is_below = self
+            .b
+            .ins()
+            .icmp(IntCC::UnsignedLessThan, ramp.first, limit);
+        self.joined(&[&ramp.proof, &length.proof, &[is_below]])
     }
 
     fn binary_ramp(&mut self, op: BinaryOp, x: &Form, y: &Form) -> Option<Ramp> {
