@@ -15,8 +15,8 @@ const TURNS: usize = 16;
 /// The slots that are read at once. It divides the length of a batch.
 const BLOCK: usize = 8;
 
-/// The items in a batch, for a group of so many `lanes`. Each takes a word of shared memory for each
-/// of its `channels`.
+/// The items in a batch, for a group of so many `lanes`. Each takes a word of shared memory for
+/// each of its `channels`.
 pub(super) fn batch_len(lanes: usize, channels: usize) -> usize {
     (TURNS * lanes)
         .div_ceil(channels)

@@ -97,7 +97,11 @@ impl Emitter<'_, '_> {
         }
 
         let [xs, ys] = [x, y].map(|form| self.vectors(form));
-        let results = self.zip(&xs, &ys, |this, x, y| this.one_vector(op, scalar, x, y));
+        let has_one_divisor = op.is_division() && scalar == Scalar::U32 && y.as_uniform().is_some();
+        let results = self.zip(&xs, &ys, |this, x, y| match has_one_divisor {
+            true => this.divide_by_reciprocal(op, x, y),
+            false => this.one_vector(op, scalar, x, y),
+        });
         Some(match op {
             _ if op.is_comparison() && is_wide => (self.low_halves(&results), Some(results)),
             _ if op.is_comparison() => (results, None),
@@ -158,9 +162,34 @@ impl Emitter<'_, '_> {
     /// An `f64` holds the quotient of 32-bit integers so closely that its whole part is exact.
     fn divide_as_floats(&mut self, op: BinaryOp, scalar: Scalar, x: Clif, y: Clif) -> Clif {
         let [dividends, divisors] = [x, y].map(|vector| self.doubles(scalar, vector));
+        let quotients = self.zip(&dividends, &divisors, |this, x, y| this.b.ins().fdiv(x, y));
+        self.finish_division(op, scalar, [x, y], &quotients)
+    }
+
+    /// For `u32`s, and a divisor that all lanes share, whose reciprocal can leave a loop. With a
+    /// half more, no dividend is near enough to a multiple for the product's rounding to matter.
+    fn divide_by_reciprocal(&mut self, op: BinaryOp, x: Clif, y: Clif) -> Clif {
+        let [half, one] = [0.5f64, 1.0].map(|it| self.int(types::F64X2, it.to_bits() as i64));
+        let [divisor, _] = self.doubles(Scalar::U32, y);
+        let reciprocal = self.b.ins().fdiv(one, divisor);
+        let dividends = self.doubles(Scalar::U32, x);
+        let quotients = self.map(&dividends, |this, x| {
+            let nudged = this.b.ins().fadd(x, half);
+            this.b.ins().fmul(nudged, reciprocal)
+        });
+        self.finish_division(op, Scalar::U32, [x, y], &quotients)
+    }
+
+    /// The result of `x op y`, from their `quotients` as `f64`s.
+    fn finish_division(
+        &mut self,
+        op: BinaryOp,
+        scalar: Scalar,
+        [x, y]: [Clif; 2],
+        quotients: &[Clif],
+    ) -> Clif {
         let bias = self.int(types::F64X2, INTEGER_BIAS.to_bits() as i64);
-        let biased = self.zip(&dividends, &divisors, |this, x, y| {
-            let quotient = this.b.ins().fdiv(x, y);
+        let biased = self.map(quotients, |this, quotient| {
             let whole = this.b.ins().trunc(quotient);
             this.b.ins().fadd(whole, bias)
         });
