@@ -151,8 +151,8 @@ mod tests {
     const NOT_PRIMITIVES: &str = "
         after after_all after_shared call copy device download download_ignoring_faults event
         export_buffer fill get image is_idle load_npy load_npz prefetch priority replay set
-        set_fusion set_name set_tuning start_download tuning upload upload_image upload_iter wait
-        with_raw zeros";
+        set_fusion set_name set_tuning start_download tuning upload upload_image upload_iter
+        upload_vec wait with_raw zeros";
 
     /// The name of the method of `Stream` that a line of the API listing declares, if it does.
     fn stream_method(line: &str) -> Option<&str> {

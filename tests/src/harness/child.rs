@@ -12,6 +12,8 @@ use super::{Context, Selector};
 
 /// Shorter than a case's time, so that the case ends its child before it is ended itself.
 const TIMEOUT: Duration = Duration::from_secs(120);
+/// The same under an emulator, whose cases have longer too.
+const EMULATED_TIMEOUT: Duration = Duration::from_secs(1200);
 
 /// Prepares to run the [`Case::child`](super::Case::child) whose whole name is `name`, such as
 /// `devices::exit_early`.
@@ -54,7 +56,8 @@ impl Child {
     /// Runs it, and returns its standard output and error. It fails unless the process exits with
     /// 0.
     pub(crate) fn run(self) -> Result<String> {
-        self.start(TIMEOUT)?.finish()
+        let timeout = super::emulator().map_or(TIMEOUT, |_| EMULATED_TIMEOUT);
+        self.start(timeout)?.finish()
     }
 
     /// Starts it, to end within `timeout`.

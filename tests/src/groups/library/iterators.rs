@@ -12,7 +12,13 @@ twins! {
     map_and_sum { data[..x as usize % 21].iter().map(|v| v * v).sum::<u32>() + (1..=x % 8).product::<u32>() }
     float_sums {
         let sum: f32 = data[..x as usize % 5].iter().map(|&v| v as f32 / 7.0).sum();
-        let narrow: f16 = data.iter().map(|&v| f16::from_bits((0x5800 + v * x) as u16)).sum();
+        let half = |v: u32| f16::from_bits((0x5800 + v * x) as u16);
+        // Kernels add in `f32` everywhere. So does `half`, but on Arm it rounds each step.
+        let narrow: f16 = if cfg!(target_arch = "aarch64") {
+            f16::from_f32(data.iter().map(|&v| half(v).to_f32()).sum::<f32>())
+        } else {
+            data.iter().map(|&v| half(v)).sum::<f16>()
+        };
         mix(sum.to_bits(), narrow.to_bits() as u32)
     }
     folding { data.iter().skip(x as usize).step_by(3).take(4).fold(x, |hash, v| mix(hash, *v)) }

@@ -60,10 +60,11 @@ fn a_bad_write_is_skipped_and_reported() {
     );
 }
 
+/// Native code relies on lowering alone, as a GPU does. The interpreter would show a mistake there.
 #[test]
-fn an_access_that_lost_its_guard_is_an_error() {
+fn the_interpreter_finds_an_access_that_lost_its_guard() {
     for (options, factor) in [
-        (HostOptions::default(), 1),
+        (HostOptions::default().interpret(), 1),
         (HostOptions::default().interleave(0), 3),
     ] {
         let rig = Rig::new(options);

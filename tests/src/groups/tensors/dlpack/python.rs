@@ -11,7 +11,7 @@ use gpu_hl::raw::{AsRaw, Handle};
 use gpu_hl::tensor::AnyTensor;
 use gpu_hl::tensor::dlpack::{DLDevice, DLManagedTensor, DLManagedTensorVersioned, Managed};
 
-use crate::harness::{Context, Selector, child, python_with_numpy, skip};
+use crate::harness::{Context, Selector, child, emulator, python_with_numpy, skip};
 
 pub(crate) fn with_numpy(context: &Context) -> Result<()> {
     round_trip(context, Backend::Host, "numpy")
@@ -35,6 +35,9 @@ print(os.pathsep.join(filter(None, sys.path)))";
 
     if context.device.info().backend != backend {
         return Err(skip(format_args!("{module} has no memory on this device")));
+    }
+    if emulator().is_some() {
+        return Err(skip("Python's library is for another processor"));
     }
     let probe = python_with_numpy()
         .map_err(skip)?
