@@ -1,5 +1,6 @@
 //! Conversions, with the meaning of Rust's `as`.
 
+use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{InstBuilder, types};
 
 use super::Emitter;
@@ -61,6 +62,20 @@ impl Emitter<'_, '_> {
         }
     }
 
+    /// Four `f32`s as `i32`s. On x86-64 this is shorter than Cranelift's own.
+    fn saturate(&mut self, x: Clif) -> Clif {
+        if !cfg!(target_arch = "x86_64") {
+            return self.b.ins().fcvt_to_sint_sat(types::I32X4, x);
+        }
+        // The instruction gives the least integer for all that is out of range, and for a NaN.
+        let converted = self.b.ins().x86_cvtt2dq(types::I32X4, x);
+        let limit = self.int(types::F32X4, ((1u32 << 31) as f32).to_bits().into());
+        let is_too_great = self.b.ins().fcmp(FloatCC::LessThanOrEqual, limit, x);
+        let is_number = self.b.ins().fcmp(FloatCC::Equal, x, x);
+        let saturated = self.b.ins().bxor(converted, is_too_great);
+        self.b.ins().band(saturated, is_number)
+    }
+
     /// Brings signed 32-bit integers into the range of a narrower type.
     fn clamp(&mut self, x: Clif, to: Scalar) -> Clif {
         let (least, greatest) = to.bounds();
@@ -92,7 +107,7 @@ impl Emitter<'_, '_> {
                 this.b.ins().fcvt_to_uint_sat(types::I32X4, x)
             }),
             (Scalar::F32, _) => self.map(&xs, |this, x| {
-                let integer = this.b.ins().fcvt_to_sint_sat(types::I32X4, x);
+                let integer = this.saturate(x);
                 if to == Scalar::I32 {
                     integer
                 } else {
