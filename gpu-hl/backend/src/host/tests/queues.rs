@@ -35,9 +35,12 @@ fn options_shape_the_target_and_bad_ones_are_refused() {
     };
     let default = target(HostOptions::default()).unwrap();
     assert_eq!((default.subgroup_width, default.vector_bytes), (32, 1));
+    // The host has no maths functions of its own, whatever it poses as.
+    let mut h100 = Target::NVIDIA;
+    h100.lacking_functions = default.lacking_functions;
     assert_eq!(
         target(HostOptions::default().subgroup_width(4).like_h100()).unwrap(),
-        Target::NVIDIA
+        h100
     );
     for width in [0, 3, 128] {
         let error = target(HostOptions::default().subgroup_width(width))
