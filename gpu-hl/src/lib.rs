@@ -40,6 +40,7 @@ extern crate self as gpu_hl;
 pub mod cache;
 pub mod collective;
 mod element;
+mod fourier;
 mod generator;
 pub mod ir;
 pub mod lang;

@@ -13,6 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["lazy", "collective", "random"],
     &["snippet", "npy"],
     &["generator"],
+    &["fourier"],
     &["lang"],
     &["runtime"],
     &["tuning"],

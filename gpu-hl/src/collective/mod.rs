@@ -33,6 +33,7 @@
 //!   What it held does not matter.
 
 mod exchange;
+mod fourier;
 mod histogram;
 mod look_back;
 mod merge;
@@ -66,6 +67,7 @@ pub use tile::Tile;
 /// What a whole group does. All its lanes must make the same calls.
 pub mod group {
     pub use super::exchange::{exchange, exchange_scratch, scatter};
+    pub use super::fourier::{fft, fft_scratch, ifft};
     pub use super::histogram::{add_to_histogram, histogram};
     pub use super::merge_sort::{merge_sort, merge_sort_scratch};
     pub use super::neighbours::{

@@ -32,8 +32,10 @@ impl Program {
             let mut terms = self.coordinates_along(axis);
             terms.any(|term| !matches!(self.expr(term), Expr::Coordinate { shift: 0, .. }))
         };
+        let transforms = self.transforms().next().is_some();
+        let is_transformed = |axis: usize| transforms && self.axes[axis].is_reduced;
         let plain: Vec<_> = (0..self.axes.len())
-            .filter(|&axis| !is_shifted(axis))
+            .filter(|&axis| !is_shifted(axis) && !is_transformed(axis))
             .map(|axis| (axis, self.coordinates_along(axis).next()))
             .collect();
         let step =
@@ -131,7 +133,9 @@ fn rename_operands(expr: &mut Expr, rename: &dyn Fn(&mut ExprId)) {
         Expr::Fold {
             operands, guard, ..
         } => operands.iter_mut().chain(guard).for_each(rename),
-        Expr::Reduce { operands, .. } => operands.iter_mut().for_each(rename),
+        Expr::Reduce { operands, .. } | Expr::Transform { operands, .. } => {
+            operands.iter_mut().for_each(rename);
+        }
         Expr::Returned { call, .. } => rename(call),
         _ => {}
     }

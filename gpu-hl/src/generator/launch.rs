@@ -264,7 +264,7 @@ impl Prepared {
         for (kernel, grid) in kernels.iter().zip([groups * splits, groups]) {
             action(
                 kernel,
-                LaunchConfig::grid(grid).group(spec.schedule.group),
+                LaunchConfig::grid(grid).group(spec.schedule.group_size()),
                 &args,
             )?;
         }

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::transfer::Transfer;
 use super::{Function, Index, Reducer};
 use crate::DType;
+use crate::fourier::Transform;
 use crate::ir::Scalar;
 use crate::runtime::Mode;
 
@@ -47,7 +48,7 @@ pub(crate) struct Program<N = i64> {
 pub(crate) struct Axis<N> {
     /// At least 2.
     pub extent: N,
-    /// Whether reductions run along it. The other axes are *parallel*.
+    /// Whether reductions or transforms run along it. The other axes are *parallel*.
     pub is_reduced: bool,
 }
 
@@ -145,6 +146,17 @@ pub(crate) enum Expr<N = i64> {
         operands: SmallVec<[ExprId; 3]>,
         place: Option<Place>,
     },
+    /// The Fourier transform of the first operand. The signal lies along the first axis, and so does
+    /// the spectrum, except that a real signal's lies along the second. A later pass of a long
+    /// transform has the number of its line as another operand.
+    ///
+    /// A program with one reduces nothing, and may have a second that the first
+    /// [leads into](Transform::leads_into). Each store needs a transform, and what comes after the
+    /// second does not use the first.
+    Transform {
+        transform: Transform,
+        operands: SmallVec<[ExprId; 3]>,
+    },
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -219,7 +231,9 @@ impl<N> Expr<N> {
             Self::Fold {
                 operands, guard, ..
             } => all.extend(operands.iter().chain(guard).copied()),
-            Self::Reduce { operands, .. } => all.extend_from_slice(operands),
+            Self::Reduce { operands, .. } | Self::Transform { operands, .. } => {
+                all.extend_from_slice(operands)
+            }
             Self::Returned { call, .. } => all.push(*call),
             _ => {}
         }
@@ -265,6 +279,7 @@ impl<N> Program<N> {
             sets.push(match expr {
                 Expr::Coordinate { axis, .. } => 1 << axis,
                 Expr::Reduce { .. } => inherited & !reduced,
+                Expr::Transform { .. } => inherited | reduced,
                 _ => inherited,
             });
         }
@@ -278,19 +293,40 @@ impl<N> Program<N> {
         for (expr, _) in &self.exprs {
             let operands = expr.operands().into_iter();
             let latest = operands.map(|operand| passes[operand.position()]).max();
-            passes.push(latest.unwrap_or(0) + usize::from(matches!(expr, Expr::Reduce { .. })));
+            let ends_pass = matches!(expr, Expr::Reduce { .. } | Expr::Transform { .. });
+            passes.push(latest.unwrap_or(0) + usize::from(ends_pass));
         }
         passes
     }
 
+    /// Its transforms, in the order in which they run.
+    pub(super) fn transforms(&self) -> impl Iterator<Item = (ExprId, Transform, &[ExprId])> {
+        self.ids().filter_map(|id| match self.expr(id) {
+            Expr::Transform {
+                transform,
+                operands,
+            } => Some((id, *transform, &operands[..])),
+            _ => None,
+        })
+    }
+
     /// For each expression, whether one of `roots` is computed from it.
     pub(super) fn needed_by(&self, roots: impl IntoIterator<Item = ExprId>) -> Vec<bool> {
+        self.needed_through(roots, &|_| true)
+    }
+
+    /// The same, by way of only those expressions that it `goes_through`.
+    pub(super) fn needed_through(
+        &self,
+        roots: impl IntoIterator<Item = ExprId>,
+        goes_through: &dyn Fn(&Expr<N>) -> bool,
+    ) -> Vec<bool> {
         let mut is_needed = vec![false; self.exprs.len()];
         for root in roots {
             is_needed[root.position()] = true;
         }
         for id in self.ids().rev() {
-            if is_needed[id.position()] {
+            if is_needed[id.position()] && goes_through(self.expr(id)) {
                 for operand in self.expr(id).operands() {
                     is_needed[operand.position()] = true;
                 }
@@ -313,6 +349,7 @@ impl<N> Program<N> {
                 reducer, operands, ..
             } => reducer.cost() * operands.len() / reducer.arity(),
             Expr::Reduce { reducer, .. } => reducer.cost(),
+            Expr::Transform { transform, .. } => 5 * transform.len.ilog2() as usize,
         }
     }
 }

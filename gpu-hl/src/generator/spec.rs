@@ -370,6 +370,13 @@ impl Numbers {
                 operands: operands.clone(),
                 place,
             },
+            Expr::Transform {
+                transform,
+                ref operands,
+            } => Expr::Transform {
+                transform,
+                operands: operands.clone(),
+            },
         }
     }
 

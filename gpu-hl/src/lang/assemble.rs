@@ -4,7 +4,7 @@
 use super::dynamic::Type;
 use super::trace::{self, Node, TypeShape};
 use super::{Data, Slice, Storable, Target, Val};
-use crate::ir::{Array, Builder, Kernel, Layout, Scalar};
+use crate::ir::{Array, Builder, Kernel, Layout, Scalar, Value};
 use crate::{Element, Error, Result};
 
 /// Builds the kernel that `body` describes for `target`, which is what [`kernel`](super::kernel)
@@ -64,6 +64,11 @@ pub(crate) fn with_builder<R>(builder: &mut Builder, code: impl FnOnce() -> R) -
     let result = code();
     swap_builder(builder);
     result
+}
+
+/// The IR's value of a scalar.
+pub(crate) fn value_of(node: Node) -> Value {
+    trace::with(|trace| trace.value(node))
 }
 
 /// The facts of the device that the kernel is being built for.

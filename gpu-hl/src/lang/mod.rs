@@ -62,7 +62,7 @@ pub use assemble::{
     Parameter, build, fast_math, fix_group_size, groups_per_unit, parameter, refuse, target,
     unsupported,
 };
-pub(crate) use assemble::{parameter_of_shape, swap_builder, with_builder};
+pub(crate) use assemble::{parameter_of_shape, swap_builder, value_of, with_builder};
 pub use atomic::{Atomic, fence, sleep};
 pub(crate) use data::parts;
 pub use data::{Data, Storable, packed_size};

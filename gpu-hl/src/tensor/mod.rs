@@ -27,6 +27,7 @@ mod element;
 mod elementwise;
 #[cfg(feature = "npy")]
 mod files;
+mod fourier;
 mod graph;
 mod indexing;
 mod manipulation;

@@ -31,7 +31,9 @@ impl Emitter<'_> {
             return;
         }
         let program = self.program;
-        let is_needed = program.needed_by(roots.iter().copied());
+        // What a transform needs is loaded at other points.
+        let is_pointwise = |expr: &Expr<Number>| !matches!(expr, Expr::Transform { .. });
+        let is_needed = program.needed_through(roots.iter().copied(), &is_pointwise);
         let is_direct =
             |term| matches!(program.expr(term), Expr::Coordinate { .. } | Expr::Fixed(_));
         let is_early = |&id: &ExprId| match program.expr(id) {

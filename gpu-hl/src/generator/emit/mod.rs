@@ -6,6 +6,7 @@
 
 mod address;
 mod lanes;
+mod lines;
 mod memory;
 mod processor;
 mod reuse;
@@ -107,7 +108,7 @@ impl<'a> Emitter<'a> {
         callees: &[&'a dyn Callee],
     ) -> Self {
         let program = &spec.program;
-        b.group_size([spec.schedule.group as u32, 1, 1]);
+        b.group_size(spec.schedule.group_size().map(|lanes| lanes as u32));
         if let Some(groups) = spec.schedule.groups_per_unit {
             b.groups_per_unit(groups as u32);
         }
@@ -162,6 +163,8 @@ impl<'a> Emitter<'a> {
     fn run(&mut self) {
         if self.program.transfer.is_some() {
             self.transfer_kernel();
+        } else if let Some(bundles) = &self.spec.schedule.bundles {
+            self.line_kernel(bundles);
         } else if self.spec.schedule.sweep.is_some() {
             self.processor_kernel();
         } else if self.spec.schedule.reduced.is_empty() {

@@ -107,7 +107,7 @@ impl Emitter<'_> {
                 self.choose(point, &returned[first..], dtype, choices, choice)
             }
             _ => unreachable!(
-                "terms are parts of indices, and a pass has given a reduction its value"
+                "terms are parts of indices, and a pass has given a reduction or a transform its value"
             ),
         }
     }

@@ -8,8 +8,11 @@
 //! shares it, in *chunks*, which are the tiles of the reduced axes. If there are too few rows to
 //! keep the device busy, each is *split* among several groups.
 //!
+//! A Fourier transform has a team for each [line](lines).
+//!
 //! A processor shares its points out in [another way](processor).
 
+mod lines;
 mod parallel;
 mod processor;
 mod rows;
@@ -21,6 +24,7 @@ pub(super) use self::processor::{MAX_LANES, Strip, Sweep, transfer_groups};
 use self::survey::Survey;
 use super::Program;
 use crate::Device;
+use crate::fourier::Bundles;
 use crate::ir::Target;
 
 /// The usual number of lanes in a group.
@@ -60,7 +64,7 @@ impl<'a> Hardware<'a> {
 
 #[derive(Clone, Debug, Hash)]
 pub(super) struct Schedule {
-    /// A power of two.
+    /// A power of two, unless there are `bundles`.
     pub group: usize,
     pub tiles: SmallVec<[Tile; 4]>,
     /// The parallel axes that tiles do not cover whole, from the one along which neighbouring lanes
@@ -79,6 +83,8 @@ pub(super) struct Schedule {
     pub rows: Rows,
     /// Only a processor has one.
     pub sweep: Option<Sweep>,
+    /// Only a program with transforms has them.
+    pub bundles: Option<Bundles>,
 }
 
 /// The sizes that go with a schedule, and are no part of its kernel.
@@ -112,7 +118,7 @@ pub(super) enum Fit {
 /// How rows are reduced.
 #[derive(Clone, Copy, Debug, Hash)]
 pub(super) struct Rows {
-    /// A power of two.
+    /// A power of two, unless it transforms its row.
     pub team: usize,
     /// Whether a team's lanes are neighbours. Otherwise neighbouring lanes have neighbouring rows.
     pub team_is_adjacent: bool,
@@ -176,7 +182,15 @@ impl Schedule {
                 is_compensated: false,
             },
             sweep: None,
+            bundles: None,
         };
+        if schedule.share_lines(&survey, hardware) {
+            let cuts = Cuts {
+                splits: 1,
+                strips: None,
+            };
+            return (schedule, cuts);
+        }
         if hardware.target.is_processor() {
             let cuts = schedule.sweep_strips(&survey);
             return (schedule, cuts);
@@ -190,6 +204,11 @@ impl Schedule {
         };
         let strips = None;
         (schedule, Cuts { splits, strips })
+    }
+
+    /// The lanes along each axis of a group.
+    pub(super) fn group_size(&self) -> [usize; 3] {
+        (self.bundles.as_ref()).map_or([self.group, 1, 1], Bundles::group_size)
     }
 
     /// The teams in a group, which are its lanes if nothing is reduced.

@@ -46,6 +46,8 @@ struct Contents {
     nodes: Nodes,
     /// By the keys of their forms.
     plans: Lru<Box<[u64]>, Arc<CompiledPlan>>,
+    /// What Fourier transforms of a length and a type have needed.
+    tables: Lru<(usize, DType), [Storage; 2]>,
     fuses: bool,
 }
 
@@ -77,6 +79,7 @@ impl Graph {
             contents: Mutex::new(Contents {
                 nodes: Nodes::default(),
                 plans: Lru::default(),
+                tables: Lru::default(),
                 fuses: true,
             }),
             stream,
@@ -135,6 +138,34 @@ impl Graph {
             contents.free_orphans(self);
         }
         Ok(self.hold(&mut contents, site, State::Stored(storage), dtype, shape))
+    }
+
+    /// The two vectors that `make` gave the first time for a length and their type. Those that were
+    /// used last are kept, up to 256 MiB or else one pair.
+    pub(super) fn kept_tables(
+        self: &Arc<Self>,
+        site: Site,
+        key @ (_, dtype): (usize, DType),
+        make: &dyn Fn() -> Result<[Untyped; 2]>,
+    ) -> Result<[Untyped; 2]> {
+        /// The bytes that the map counts as one of its million units.
+        const UNIT: usize = 256;
+
+        let kept = self.lock()?.tables.get(&key);
+        if let Some(storages) = kept {
+            let [first, second] = storages.map(|storage| {
+                let len = storage.bytes / dtype.size();
+                self.stored(site, storage, dtype, &[len])
+            });
+            return Ok([first?, second?]);
+        }
+        let tables = make()?;
+        let storages = [tables[0].storage()?.clone(), tables[1].storage()?.clone()];
+        let size = (storages[0].bytes + storages[1].bytes) / UNIT;
+        let evicted = self.lock()?.tables.insert(key, storages, size);
+        // The lock is not held while their memory is freed.
+        drop(evicted);
+        Ok(tables)
     }
 
     /// A tensor that is computed from `sources`, which suit the operation.

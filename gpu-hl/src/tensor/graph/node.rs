@@ -5,6 +5,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::view::IndexMap;
+use crate::fourier::Transform;
 use crate::generator::layout::{self, Extents};
 use crate::generator::{Callee, CalleeInfo, Combine, Function, Literal, Place, Reducer, Routine};
 use crate::ir::{Builder, Constant};
@@ -32,7 +33,7 @@ pub(super) struct Node {
     pub serial: u64,
     /// The longest chain of pending nodes that ends with it.
     pub depth: usize,
-    /// The most elements in any stored node that it is computed from.
+    /// The most elements in any stored node or transform that it is computed from.
     pub footprint: usize,
     /// Whether a kernel has computed it without storing it.
     pub was_computed: bool,
@@ -88,6 +89,12 @@ pub(in crate::tensor) enum Operation {
     Reduce {
         reducer: Reducer,
         axes: AxisMask,
+    },
+    /// The Fourier transform of the first input along `axis`, which one group can do. A later pass of
+    /// a long transform has the number of each line as a second input.
+    Transform {
+        axis: usize,
+        transform: Transform,
     },
     /// The elements of the first input at the coordinates that the others give, one for each axis.
     Gather,

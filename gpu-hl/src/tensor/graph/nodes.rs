@@ -87,7 +87,13 @@ impl Nodes {
     pub(super) fn measure(&mut self, id: NodeId) {
         let node = &self[id];
         let mut depth = 0;
-        let mut footprint = node.storage().map_or(0, |_| node.count());
+        // A transform is too much work to be done again, however small its input.
+        let is_transform = matches!(node.operation(), Some(Operation::Transform { .. }));
+        let mut footprint = if node.storage().is_some() || is_transform {
+            node.count()
+        } else {
+            0
+        };
         for &input in node.inputs() {
             let input = &self[input];
             depth = depth.max(input.depth + 1);

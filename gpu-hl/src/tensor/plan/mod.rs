@@ -5,12 +5,14 @@
 //! 1. [`readers`] finds out how often each node's elements are read, and through which views.
 //! 2. [`stages`] numbers the nodes by how many kernels must run before them, and decides which are
 //!    stored, by the bytes that would move and the operations that would be repeated.
+//!    [`lines`] does its part for Fourier transforms.
 //! 3. [`kernels`] gathers the stored nodes of one stage that one pass can give.
 //! 4. [`lower`] turns each kernel into a program for the generator.
 //! 5. [`order`] puts those in an order that keeps few temporaries alive.
 //! 6. [`run`] launches them, with the buffers and the literals of one evaluation.
 
 mod kernels;
+mod lines;
 mod lower;
 mod order;
 mod readers;
@@ -25,6 +27,7 @@ pub(super) use self::run::Run;
 use self::stages::{Limits, Stages};
 pub use self::summary::{Plan, PlannedKernel};
 use super::graph::{Inputs, Operation};
+use crate::fourier::Transform;
 use crate::generator::layout::{self, Extents};
 use crate::generator::{Launcher, Place};
 use crate::{DType, Device};
@@ -97,6 +100,14 @@ impl Task {
     fn can_fault(&self, tasks: &[Self]) -> bool {
         let first = self.operation.as_ref().zip(self.inputs.first());
         first.is_some_and(|(operation, &input)| operation.can_fault(tasks[input].dtype))
+    }
+
+    /// Its axis and what it does there, if it is a Fourier transform.
+    fn transform(&self) -> Option<(usize, Transform)> {
+        match self.operation {
+            Some(Operation::Transform { axis, transform }) => Some((axis, transform)),
+            _ => None,
+        }
     }
 
     fn is_movement(&self) -> bool {

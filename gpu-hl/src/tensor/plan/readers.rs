@@ -131,6 +131,7 @@ pub(super) fn domain(tasks: &[Task], task: &Task) -> Extents {
 /// For each task, whether it is made by writing into the memory of its first input. Any other
 /// assignment chooses between its two inputs at each element, and so fuses.
 pub(super) fn updates_in_place(tasks: &[Task], fuses: bool) -> Vec<bool> {
+    let feeds_transform = feeding_transforms(tasks);
     let mut in_place = vec![false; tasks.len()];
     for (position, task) in tasks.iter().enumerate() {
         in_place[position] = match &task.operation {
@@ -145,12 +146,32 @@ pub(super) fn updates_in_place(tasks: &[Task], fuses: bool) -> Vec<bool> {
                     Some(Operation::Apply(_) | Operation::Assign(_))
                 ) && !in_place[base];
                 let is_boundary = is_computing && tasks[underlying(tasks, value)].inputs.is_empty();
-                !(fuses && is_box && (is_large || is_boundary))
+                // However wide the border around a transform's input, it is not worth a pass.
+                let background = &tasks[underlying(tasks, base)].operation;
+                let is_padding =
+                    feeds_transform[position] && matches!(background, Some(Operation::Literal(_)));
+                !(fuses && is_box && (is_large || is_boundary || is_padding))
             }
             _ => false,
         };
     }
     in_place
+}
+
+/// For each task, whether only movements and element-wise work lie between it and a transform.
+fn feeding_transforms(tasks: &[Task]) -> Vec<bool> {
+    let mut feeds = vec![false; tasks.len()];
+    for (position, task) in tasks.iter().enumerate().rev() {
+        let passes_on = task.is_movement()
+            || matches!(
+                task.operation,
+                Some(Operation::Apply(_) | Operation::Assign(_))
+            );
+        if task.transform().is_some() || feeds[position] && passes_on {
+            task.inputs.iter().for_each(|&input| feeds[input] = true);
+        }
+    }
+    feeds
 }
 
 /// The task whose elements `task` moves about, or else that itself.
@@ -193,6 +214,9 @@ pub(super) fn count_reads(tasks: &[Task], roots: &[usize], in_place: &[bool]) ->
                 Operation::Gather if number == 0 => {
                     reads.add_indirect(points, 1, true);
                     reads.is_gathered = true;
+                }
+                Operation::Transform { .. } if number == 0 => {
+                    reads.add_direct(tasks[input].count())
                 }
                 Operation::Assign(_) if in_place[position] => {
                     reads.add_direct(tasks[input].count())

@@ -6,6 +6,7 @@
 //! A long reduction ends its stage only for users that need it in another shape. Work on its
 //! result, and work along its rows that uses the result again, stays in its kernel.
 
+use super::lines::Line;
 use super::readers::{self, Movement, Reads};
 use super::work::{Amount, Work};
 use super::{MAX_FOLDED, Task, is_bulky};
@@ -108,11 +109,13 @@ pub(super) struct Decision {
     pub stage: usize,
     pub is_stored: bool,
     /// Whether every user must load it, and so comes a stage later.
-    is_cut: bool,
+    pub is_cut: bool,
     /// Whether it is a reduction that is written out, and so is like element-wise work.
     pub is_folded: bool,
     /// Those of the long reductions of its stage that it depends on.
     pub rows: Option<Rows>,
+    /// The Fourier transform in whose kernel it would be computed.
+    pub line: Option<Line>,
     /// The length of the chain of movements that ends with it.
     moves: usize,
     /// Empty for a movement, whose work is worked out from its source's.
@@ -124,7 +127,7 @@ pub(super) struct Stages<'a> {
     pub limits: Limits,
     pub in_place: Vec<bool>,
     pub decisions: Vec<Decision>,
-    reads: Vec<Reads>,
+    pub reads: Vec<Reads>,
 }
 
 /// The extents that are not 1.
@@ -240,11 +243,13 @@ impl<'a> Stages<'a> {
     fn decide(&mut self, task: usize) {
         let own = &self.tasks[task];
         let domain = readers::domain(self.tasks, own);
+        self.follow_line(task);
         if self.in_place[task] {
             return self.decide_update(task);
         }
         let own_rows = self.own_rows(task, &domain);
         self.join_stage(task, &domain, own_rows.clone());
+        self.forget_loaded_line(task);
         if own.is_movement() {
             // Each of a chain of rolls and reshapes may need parameters and a division of its own.
             let moves = self.decisions[own.inputs[0]].moves + 1;
@@ -299,11 +304,14 @@ impl<'a> Stages<'a> {
     }
 
     /// The first stage in which all of a task's inputs can be had.
-    fn earliest_stage(&self, task: usize) -> usize {
+    pub(super) fn earliest_stage(&self, task: usize) -> usize {
         let ready = |&input: &usize| {
             self.decisions[input].stage + usize::from(self.decisions[input].is_cut)
         };
-        self.tasks[task].inputs.iter().map(ready).max().unwrap_or(0)
+        let inputs = self.tasks[task].inputs.iter();
+        inputs
+            .map(ready)
+            .fold(self.decisions[task].stage, usize::max)
     }
 
     /// Gives a task its stage and its rows.
@@ -311,6 +319,8 @@ impl<'a> Stages<'a> {
         let own = &self.tasks[task];
         let mut stage = self.earliest_stage(task);
         let keeps_coordinates = match own.operation {
+            // No kernel both transforms and reduces.
+            _ if self.decisions[task].line.is_some() => false,
             Some(Operation::Apply(_) | Operation::Call { is_run: false, .. }) => true,
             Some(Operation::Reduce { .. }) => own_rows.is_some(),
             Some(Operation::View(_)) => readers::movement(self.tasks, own) == Movement::None,
@@ -351,7 +361,7 @@ impl<'a> Stages<'a> {
         if own.inputs.is_empty() || own.is_movement() {
             return false;
         }
-        if self.is_row_result(task) {
+        if self.is_row_result(task) || is_shared && self.decisions[task].line.is_some() {
             return true;
         }
         let amount = self.decisions[task].work.amount(self.tasks);
@@ -411,16 +421,20 @@ impl<'a> Stages<'a> {
             if self.tasks[source].inputs.is_empty() || self.is_loaded(source, stage) {
                 continue;
             }
-            let smaller = if self.tasks[source].count() <= self.tasks[input].count() {
-                source
-            } else {
-                input
-            };
-            self.decisions[smaller].is_stored = true;
+            self.store_input(input);
             stores_any = true;
         }
         self.decisions[task].stage += usize::from(stores_any);
         stores_any
+    }
+
+    /// Stores `input`, or what it is a view of if that is no larger. Gives the one that it stored.
+    pub(super) fn store_input(&mut self, input: usize) -> usize {
+        let source = readers::underlying(self.tasks, input);
+        let is_smaller = self.tasks[source].count() <= self.tasks[input].count();
+        let smaller = if is_smaller { source } else { input };
+        self.decisions[smaller].is_stored = true;
+        smaller
     }
 
     /// Whether computing a task wherever its users read it takes longer than a pass over memory.

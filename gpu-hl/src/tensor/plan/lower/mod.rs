@@ -6,6 +6,8 @@
 //! A fused assignment asks for its value even outside the region, where that is thrown away. Such a
 //! value may be anything, but it must neither touch memory outside a buffer nor report a fault.
 
+mod transforms;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -39,9 +41,15 @@ struct Lowering<'a> {
 
 pub(super) fn step(stages: &Stages<'_>, kernel: &Kernel, device: &Device) -> Step {
     let mut builder = ProgramBuilder::new();
-    let axis =
-        |(axis, &extent): (usize, &usize)| builder.axis(extent, kernel.reduced >> axis & 1 == 1);
-    let axes = kernel.extents.iter().enumerate().map(axis).collect();
+    let axes = match kernel.transforms.first() {
+        Some(&first) => transforms::axes(&mut builder, &stages.tasks[first]),
+        None => {
+            let axis = |(axis, &extent): (usize, &usize)| {
+                builder.axis(extent, kernel.reduced >> axis & 1 == 1)
+            };
+            kernel.extents.iter().enumerate().map(axis).collect()
+        }
+    };
     let mut lowering = Lowering {
         stages,
         tasks: stages.tasks,
@@ -156,14 +164,23 @@ impl Lowering<'_> {
     /// Stores each element of `task` in a new buffer.
     fn store_output(&mut self, task: usize) {
         let own = &self.tasks[task];
-        let coordinates = self.point_in(&own.shape);
+        let (coordinates, condition) = match self.kernel.transforms.is_empty() {
+            true => (self.point_in(&own.shape), None),
+            false => self.point_on_line(task),
+        };
         let value = self.value(task, &coordinates);
         let buffer = self.buffer(Binding::New {
             task,
             bytes: own.bytes(),
         });
         let address = self.builder.position(&coordinates, &own.shape);
-        self.builder.store(buffer, address, value);
+        self.builder.program.stores.push(Store {
+            buffer,
+            address,
+            value,
+            condition,
+            combine: Combine::Replace,
+        });
     }
 
     /// The store of an assignment or a scatter in the memory of its base.
@@ -321,6 +338,15 @@ impl Lowering<'_> {
                     reducer,
                     operands,
                     place,
+                }
+            }
+            Operation::Transform { axis, transform } => {
+                // The planner has seen to it that `at` is where the lane holds the result.
+                let point = self.point_of_transform(axis, transform.is_inverse);
+                let operands = self.values_of(&own.inputs, &point);
+                Expr::Transform {
+                    transform,
+                    operands,
                 }
             }
             Operation::Scatter(_) => unreachable!("a scatter is always stored"),

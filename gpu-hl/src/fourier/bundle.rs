@@ -1,0 +1,178 @@
+//! Lays the teams of a group out.
+//!
+//! A *bundle* is a few adjacent lines whose teams are interleaved, lane by lane. Lanes that are
+//! neighbours then reach neighbours in memory if the lines are columns, and on a processor they
+//! make a vector whose lanes all do the same. A group has one bundle or several.
+
+use num_complex::Complex;
+
+use super::number::Precision;
+use super::radices::{Needs, Radices};
+use super::scratch::{Scratch, scratch_len};
+use super::{Team, Transform};
+use crate::ir::Target;
+use crate::lang::{self, Shared, Val};
+
+/// The most bytes of a bundle's items.
+const MAX_BYTES: usize = 128 << 10;
+
+/// The most items that a lane is asked to hold.
+const MAX_ITEMS: usize = 32;
+
+/// The least bytes of a bundle's lines that lie side by side: one sector of a GPU's memory.
+const MIN_WIDTH_BYTES: usize = 32;
+
+pub(crate) fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+/// The shape of the groups of a pass.
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Bundles {
+    pub radices: Radices,
+    /// The lines in a bundle, a power of two.
+    pub width: usize,
+    /// The bundles in a group.
+    pub count: usize,
+    /// The size of a complex number.
+    item_bytes: usize,
+}
+
+/// The most complex items of `item_bytes` in a group.
+fn capacity(target: &Target, item_bytes: usize) -> usize {
+    // The rest of the shared memory is for padding.
+    let bytes = MAX_BYTES.min(target.max_shared_bytes as usize * 3 / 4);
+    (bytes / item_bytes).min(MAX_ITEMS * target.max_group_size as usize)
+}
+
+/// Whether one pass can transform lines of `len` complex items, whose prime factors are small.
+pub(crate) fn fits_a_group(
+    target: &Target,
+    len: usize,
+    item_bytes: usize,
+    is_strided: bool,
+) -> bool {
+    let width = match is_strided || target.is_processor() {
+        true => MIN_WIDTH_BYTES / item_bytes,
+        false => 1,
+    };
+    len <= capacity(target, item_bytes) / width
+}
+
+impl Bundles {
+    /// For so many `lines` of a transform that [fits](fits_a_group).
+    pub(crate) fn new(
+        target: &Target,
+        transform: Transform,
+        item_bytes: usize,
+        lines: usize,
+    ) -> Self {
+        let len = transform.complex_len();
+        let is_processor = target.is_processor();
+        let is_row = !transform.is_strided && !is_processor;
+        let room = capacity(target, item_bytes) / len;
+        let max_lanes = target.fit_group(knob("FFT_LANES", 1024));
+
+        let wanted_width = match is_row {
+            true => 1,
+            false => knob("FFT_WIDTH", 64) / item_bytes,
+        };
+        let width = 1 << wanted_width.min(room).min(max_lanes).ilog2();
+        let width = lines.next_power_of_two().min(width);
+
+        let [_, max_team, max_count] = target.max_group_extent.map(|extent| extent as usize);
+        let needs = Needs {
+            item_bytes,
+            easy_items: knob("FFT_ITEMS", 128) / item_bytes,
+            is_row,
+            teams: 1..=max_team.min(max_lanes / width),
+        };
+        let radices = Radices::choose(len, &needs);
+
+        let lanes = radices.team * width;
+        let most = (knob("FFT_GROUP", 256).min(max_lanes) / lanes).min(max_count);
+        let most = most.min(room / width / 2).max(1);
+        // The fewest bundles that come near to filling whole subgroups.
+        let subgroup = target.subgroup_width as usize;
+        let is_full = |&count: &usize| {
+            let all = count * lanes;
+            all >= knob("FFT_MIN", 128) && 16 * all >= 15 * all.next_multiple_of(subgroup)
+        };
+        let count = match is_processor {
+            true => 1,
+            false => (1..=most).find(is_full).unwrap_or(most),
+        };
+        let own = Self {
+            radices,
+            width,
+            count,
+            item_bytes,
+        };
+        if knob("FFT_SHOW", 0) == 1 {
+            eprintln!("{own:?} items {}", own.radices.items());
+        }
+        own
+    }
+
+    pub(crate) fn groups_per_unit(&self) -> Option<usize> {
+        let lanes = (self.radices.team * self.width * self.count).next_multiple_of(32);
+        Some(knob("FFT_RESIDENT", 0) / lanes).filter(|&groups| groups > 0)
+    }
+
+    /// The lines in a bundle, the lanes in a team and the bundles. Only a processor minds which axis
+    /// is the first, and makes its vectors along that.
+    pub(crate) fn group_size(&self) -> [usize; 3] {
+        match self.width {
+            1 => [self.radices.team, self.count, 1],
+            _ => [self.width, self.radices.team, self.count],
+        }
+    }
+
+    /// In a kernel of such groups, the lane's team and the number of its line in the group.
+    pub(crate) fn team(&self) -> (Team, Val<u32>) {
+        let along = |axis: usize| lang::local_id_along(axis.into()).cast::<u32>();
+        let [line, lane, bundle] = match self.width {
+            1 => [0.into(), along(0), along(1)],
+            _ => [along(0), along(1), along(2)],
+        };
+        let mut scratch = match self.item_bytes {
+            8 => self.scratch::<f32>(),
+            _ => self.scratch::<f64>(),
+        };
+        scratch.start = bundle * Val::from(scratch.bundle_len as u32) + line;
+
+        let target = lang::target();
+        let subgroup = target.subgroup_width as usize;
+        let lanes = self.radices.team * self.width;
+        let is_within_subgroup = !target.is_processor()
+            && subgroup.is_multiple_of(lanes)
+            && (lanes * self.count).is_multiple_of(subgroup);
+        scratch.subgroup = is_within_subgroup.then(lang::subgroup);
+
+        let team = Team::new(self.radices.clone(), lane, scratch);
+        (team, bundle * Val::from(self.width as u32) + line)
+    }
+
+    fn scratch<T: Precision>(&self) -> Scratch {
+        let lanes = self.radices.team * self.width;
+        let mut bundle_len = scratch_len(self.radices.len) * self.width;
+        if self.count > 1 {
+            // Each bundle starts in the bank after those of the one before.
+            let banks = Scratch::banks(self.item_bytes);
+            bundle_len += (lanes % banks + banks - bundle_len % banks) % banks;
+        }
+        let len = Val::from(bundle_len * self.count);
+        // SAFETY: an exchange writes every position of the line before it reads any, and padding is
+        // never read.
+        let mut scratch = unsafe {
+            if lang::target().is_processor() {
+                Scratch::of_parts([(); 2].map(|()| *Shared::<[T]>::with_len(len).uncleared()))
+            } else {
+                Scratch::new(*Shared::<[Complex<T>]>::with_len(len).uncleared())
+            }
+        };
+        scratch.width = self.width;
+        scratch.bundle_len = bundle_len;
+        scratch
+    }
+}

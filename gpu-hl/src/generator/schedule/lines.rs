@@ -1,0 +1,29 @@
+//! The schedule of a program with Fourier transforms, in which a team takes each line.
+
+use super::survey::Survey;
+use super::{Hardware, Schedule};
+use crate::fourier::Bundles;
+
+impl Schedule {
+    /// Tells whether the program has a transform.
+    pub(super) fn share_lines(&mut self, survey: &Survey<'_>, hardware: Hardware<'_>) -> bool {
+        let Some((id, transform, _)) = survey.program.transforms().next() else {
+            return false;
+        };
+        let item_bytes = 2 * survey.program.dtype(id).real().size();
+        let lines = self.count_tiles(survey, &self.parallel);
+        let bundles = Bundles::new(hardware.target, transform, item_bytes, lines);
+
+        self.group = bundles.group_size().iter().product();
+        self.groups_per_unit = bundles.groups_per_unit();
+        self.rows.team = bundles.radices.team;
+        self.reduced.clear();
+        if transform.is_real {
+            // A lane has a real signal's items in pairs.
+            self.tiles[0].items = 2;
+            self.vector = 2;
+        }
+        self.bundles = Some(bundles);
+        true
+    }
+}

@@ -1,0 +1,89 @@
+//! A transform of any length as a convolution with a *chirp*, by Bluestein's algorithm.
+//!
+//! Since `2jk = j² + k² - (k - j)²`, a transform is a product with the chirp `exp(-πi j² / len)`, a
+//! convolution with its conjugate, and that product again. The convolution may be of any length from
+//! `2 * len - 1` up. If one group holds that, the planner makes one pass of all of it.
+
+use num_complex::Complex;
+
+use super::axis::{Along, Scale};
+use crate::fourier::root_of_unity;
+use crate::generator::Function;
+use crate::generator::layout::Extents;
+use crate::ir::BinaryOp;
+use crate::tensor::Site;
+use crate::tensor::element::Class;
+use crate::tensor::graph::{IndexMap, Move, Untyped};
+use crate::tensor::manipulation::Region;
+use crate::{DType, Result};
+
+/// The length of the convolution: a power of two times a small number, since those are the fastest.
+pub(super) fn padded_len(len: usize) -> usize {
+    let least = 2 * len - 1;
+    let lens = [1, 3, 5].map(|odd: usize| odd * least.div_ceil(odd).next_power_of_two());
+    lens.into_iter().fold(usize::MAX, usize::min)
+}
+
+pub(super) fn transform(along: Along, x: &Untyped) -> Result<Untyped> {
+    let site = along.site;
+    let len = x.shape()[along.axis];
+    let make = || tables(site, x, len);
+    let [chirp, spectrum] = x.graph().kept_tables(site, (len, x.dtype()), &make)?;
+    let times = |lines: &Untyped, table: &Untyped| {
+        let mut column = Extents::from_elem(1, x.rank() - along.axis);
+        column[0] = table.count();
+        lines.binary(site, BinaryOp::Mul, &table.reshaped(site, &column)?)
+    };
+    let [forward, inverse] = [false, true].map(|is_inverse| Along {
+        is_inverse,
+        scale: if is_inverse {
+            Scale::InverseLength
+        } else {
+            Scale::One
+        },
+        ..along
+    });
+
+    // An inverse transform is the forward one between two conjugations.
+    let chirped = times(&along.conjugated_if_inverse(x)?, &chirp)?;
+    let padded = along.resized(&chirped, padded_len(len))?;
+    let convolved = inverse.complex(&times(&forward.complex(&padded)?, &spectrum)?)?;
+    let result = times(&along.resized(&convolved, len)?, &chirp)?;
+    let result = along.conjugated_if_inverse(&result)?;
+    match along.scale {
+        Scale::One => Ok(result),
+        scale => result.binary(site, BinaryOp::Mul, scale.factor(len)),
+    }
+}
+
+/// The chirp, and the spectrum of what it is convolved with, in the precision of `like`.
+fn tables(site: Site, like: &Untyped, len: usize) -> Result<[Untyped; 2]> {
+    let graph = like.graph();
+    let power = |j: usize| (j as u128).pow(2) % (2 * len as u128);
+    let roots = (0..len).map(|j| root_of_unity(power(j) as usize, 2 * len));
+    let bytes = match like.dtype() {
+        DType::ComplexF32 => {
+            let narrow = |root: Complex<f64>| Complex::new(root.re as f32, root.im as f32);
+            let roots = Vec::from_iter(roots.map(narrow));
+            graph.stream.upload(&roots)?.reinterpret()
+        }
+        _ => graph.stream.upload(&Vec::from_iter(roots))?.reinterpret(),
+    };
+    let chirp = Untyped::from_bytes(graph, site, bytes, like.dtype(), &[len])?;
+
+    // The conjugate chirp at the distances from `1 - len` to `len - 1`, with the negative ones last.
+    let along = Along {
+        site,
+        axis: 0,
+        is_inverse: false,
+        scale: Scale::One,
+    };
+    let padded = padded_len(len);
+    let conjugate = chirp.apply(site, Function::Conjugate, Class::Any, &[])?;
+    let mut backwards = IndexMap::from_start([Move::along(0, -1, len - 1)], 1);
+    backwards.starts[0] = len as i64 - 1;
+    let mirrored = conjugate.viewed(site, backwards, &[len - 1])?;
+    let tail = Region::whole(&[padded]).narrowed(0, padded - (len - 1), len - 1);
+    let weights = (along.resized(&conjugate, padded)?).assigned(site, tail, &mirrored)?;
+    Ok([chirp, along.complex(&weights)?])
+}
