@@ -144,6 +144,61 @@ pub(super) fn slices_and_chunks(context: &Context) -> Result<()> {
     Ok(())
 }
 
+/// Reverses the order of chunks of 1, 2, 4 and 8 items, and rotates each. The first result is read
+/// backwards, and the second written backwards.
+#[kernel(group = 16)]
+fn mirror_chunks<T: Integer + Storable>(x: &[T], first: &mut [T], second: &mut [T]) {
+    let own = global_id();
+    let opposite = global_size() - 1 - own;
+    #[unroll]
+    for level in 0..4usize {
+        let len = 1usize << level;
+        let rotated = |index: usize| {
+            let items = x.chunk(index, len).to_items();
+            Items::from_fn(len, |k| items[(k + 1) % len])
+        };
+        let start = level * x.len() / len;
+        first
+            .chunk(start + own, len)
+            .copy_from_slice(&rotated(opposite));
+        second
+            .chunk(start + opposite, len)
+            .copy_from_slice(&rotated(own));
+    }
+}
+
+/// A processor moves these as vectors, and shuffles them.
+pub(super) fn chunks_of_adjacent_lanes(context: &Context) -> Result<()> {
+    const LANES: usize = 32;
+
+    fn check<T>(stream: &Stream, x: &[T]) -> Result<()>
+    where
+        T: Integer + Storable + Default + PartialEq + std::fmt::Debug,
+    {
+        let mut expected = vec![T::default(); 4 * x.len()];
+        for (level, results) in expected.chunks_mut(x.len()).enumerate() {
+            let mirrored = x.chunks(1 << level).take(LANES).rev();
+            for (result, chunk) in results.chunks_mut(1 << level).zip(mirrored) {
+                result.copy_from_slice(chunk);
+                result.rotate_left(1);
+            }
+        }
+        let mut first = stream.zeros(expected.len())?;
+        let mut second = stream.zeros(expected.len())?;
+        let arguments = (&stream.upload(x)?, &mut first, &mut second);
+        mirror_chunks::<T>::launch(stream, LaunchConfig::linear(LANES), arguments)?;
+        same(&stream.download(&first)?, &expected)?;
+        same(&stream.download(&second)?, &expected)
+    }
+
+    let stream = context.device.stream()?;
+    let scrambled = |i: usize| (i as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let words: [u64; 8 * LANES] = std::array::from_fn(scrambled);
+    check(&stream, &words.map(|word| word as i8))?;
+    check(&stream, &words.map(|word| word as u32))?;
+    check(&stream, &words)
+}
+
 #[kernel(group = [4, 4])]
 fn share(results: &mut [[u64; 6]]) {
     let (x, y, lane) = (local_id_along(0), local_id_along(1), local_index());

@@ -87,6 +87,7 @@ pub(crate) const CASES: &[Case] = &[
     )
     .once(),
     Case::new("slices_and_chunks", memory::slices_and_chunks),
+    Case::new("chunks_of_adjacent_lanes", memory::chunks_of_adjacent_lanes),
     Case::new("shared_memory", memory::shared_memory),
     Case::new("atomics", memory::atomics),
     Case::new("images", memory::images),

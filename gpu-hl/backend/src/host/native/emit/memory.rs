@@ -27,6 +27,13 @@ enum Targets {
     Scattered,
 }
 
+/// Memory that a gang's access covers without gaps.
+struct Span {
+    start: Clif,
+    /// Whether the last lane comes first.
+    is_reversed: bool,
+}
+
 impl Emitter<'_, '_> {
     pub(super) fn load(&mut self, results: &[Value], access: Access) {
         let at = self.addresses(access);
@@ -182,43 +189,94 @@ impl Emitter<'_, '_> {
         })
     }
 
+    /// What the lanes cover with so many `columns` each, if it takes shuffles to move it as
+    /// vectors.
+    fn span(&mut self, at: &Addresses, targets: &Targets, columns: usize) -> Option<Span> {
+        let Targets::Even(first, step) = *targets else {
+            return None;
+        };
+        let size = at.scalar.size() as i64;
+        let is_dense = at.column == size && step.abs() == size * columns as i64;
+        if !is_dense || step == size || !columns.is_power_of_two() || at.scalar == Scalar::Bool {
+            return None;
+        }
+        let lowest = step.min(0) * (self.width as i64 - 1);
+        Some(Span {
+            start: self.b.ins().iadd_imm(first, lowest),
+            is_reversed: step < 0,
+        })
+    }
+
     fn load_all(&mut self, at: &Addresses, targets: &Targets, columns: usize) -> Vec<Form> {
         let scalar = at.scalar;
         let ty = scalar_type(scalar);
         let size = scalar.size() as i64;
-        let column = |n| {
+        let column = |this: &mut Self, n| {
             let vectors = match *targets {
                 Targets::Even(first, 0) => {
-                    let address = self.column(at, first, n);
-                    let value = self.b.ins().load(ty, ACCESS, address, 0);
-                    self.vectors(&Form::uniform(scalar, value))
+                    let address = this.column(at, first, n);
+                    let value = this.b.ins().load(ty, ACCESS, address, 0);
+                    this.vectors(&Form::uniform(scalar, value))
                 }
                 Targets::Even(first, step) if step == size && scalar != Scalar::Bool => {
-                    let address = self.column(at, first, n);
-                    if self.fits_bytes(scalar) {
-                        let bytes = self.b.ins().load(types::I8X16, ACCESS, address, 0);
-                        return self.with_bytes(scalar, bytes);
+                    let address = this.column(at, first, n);
+                    if this.fits_bytes(scalar) {
+                        let bytes = this.b.ins().load(types::I8X16, ACCESS, address, 0);
+                        return this.with_bytes(scalar, bytes);
                     }
-                    self.load_adjacent(scalar, address)
+                    this.load_adjacent(scalar, address, 1)
                 }
-                _ => self.assemble(scalar, |this, lane| {
+                _ => this.assemble(scalar, |this, lane| {
                     let address = this.target(at, targets, lane, n);
                     this.b.ins().load(ty, ACCESS, address, 0)
                 }),
             };
             Form::varying(scalar, vectors, Default::default())
         };
-        (0..columns).map(column).collect()
+        match self.span(at, targets, columns) {
+            Some(span) => self.load_span(scalar, &span, columns),
+            None => (0..columns).map(|n| column(self, n)).collect(),
+        }
+    }
+
+    fn load_span(&mut self, scalar: Scalar, span: &Span, columns: usize) -> Vec<Form> {
+        let rows = self.load_adjacent(scalar, span.start, columns);
+        let mut forms = Vec::new();
+        for mut vectors in self.deinterleave(&rows, columns) {
+            if span.is_reversed {
+                vectors = self.reversed(&vectors);
+            }
+            forms.push(Form::varying(scalar, vectors, Default::default()));
+        }
+        forms
+    }
+
+    fn store_span(&mut self, scalar: Scalar, span: &Span, values: &[Form]) {
+        let mut columns: Vec<_> = values.iter().map(|form| self.vectors(form)).collect();
+        if span.is_reversed {
+            columns = columns.iter().map(|column| self.reversed(column)).collect();
+        }
+        let rows = self.interleave(&columns);
+        self.store_adjacent(scalar, &rows, span.start);
     }
 
     fn store_all(&mut self, at: &Addresses, targets: &Targets, values: &[Form]) {
+        if let Some(span) = self.span(at, targets, values.len()) {
+            return self.store_span(at.scalar, &span, values);
+        }
         if let Targets::Even(first, step) = *targets
             && step == at.scalar.size() as i64
             && at.scalar != Scalar::Bool
         {
             for (n, form) in values.iter().enumerate() {
                 let address = self.column(at, first, n);
-                self.store_adjacent(form, address);
+                if self.fits_bytes(form.scalar) {
+                    let bytes = self.narrowed(form);
+                    self.b.ins().store(ACCESS, bytes, address, 0);
+                } else {
+                    let vectors = self.vectors(form);
+                    self.store_adjacent(form.scalar, &vectors, address);
+                }
             }
             return;
         }
@@ -231,10 +289,11 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn load_adjacent(&mut self, scalar: Scalar, address: Clif) -> Vectors {
+    /// Loads so many `columns` for each lane, in the order of memory.
+    fn load_adjacent(&mut self, scalar: Scalar, address: Clif, columns: usize) -> Vectors {
         let ty = vector_type(scalar);
         let bytes = scalar.size() as i32 * ty.lane_count() as i32;
-        let count = self.vector_count(scalar) as i32;
+        let count = (self.vector_count(scalar) * columns) as i32;
         let vector = |n| {
             let offset = n * bytes;
             if bytes == 16 {
@@ -260,17 +319,12 @@ impl Emitter<'_, '_> {
         (0..count).map(vector).collect()
     }
 
-    fn store_adjacent(&mut self, form: &Form, address: Clif) {
-        if self.fits_bytes(form.scalar) {
-            let bytes = self.narrowed(form);
-            self.b.ins().store(ACCESS, bytes, address, 0);
-            return;
-        }
-        let size = form.scalar.size() as u8;
-        let bytes = i32::from(size) * vector_type(form.scalar).lane_count() as i32;
-        for (n, mut value) in self.vectors(form).into_iter().enumerate() {
+    fn store_adjacent(&mut self, scalar: Scalar, vectors: &[Clif], address: Clif) {
+        let size = scalar.size() as u8;
+        let bytes = i32::from(size) * vector_type(scalar).lane_count() as i32;
+        for (n, mut value) in vectors.iter().copied().enumerate() {
             if bytes < 16 {
-                let holder = packed_type(form.scalar).by(16 / bytes as u32);
+                let holder = packed_type(scalar).by(16 / bytes as u32);
                 let holder = holder.expect("it fills 128 bits");
                 let packed =
                     self.pick_bytes(holder, [value; 2], |n| (n / size * 4 + n % size) % 16);

@@ -23,6 +23,7 @@ mod scalar;
 mod speculation;
 mod storage;
 mod suspend;
+mod transpose;
 mod vector;
 
 use std::mem::offset_of;
