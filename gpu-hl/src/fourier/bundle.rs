@@ -73,9 +73,12 @@ impl Bundles {
         let room = capacity(target, item_bytes) / len;
         let max_lanes = target.fit_group(knob("FFT_LANES", 1024));
 
-        let wanted_width = match is_row {
-            true => 1,
-            false => knob("FFT_WIDTH", 64) / item_bytes,
+        let wanted_width = if is_row {
+            1
+        } else if is_processor || transform.whole_len.is_some() {
+            knob("FFT_NARROW", 64) / item_bytes
+        } else {
+            (knob("FFT_BYTES", 65536) / len).clamp(64, knob("FFT_WIDTH", 128)) / item_bytes
         };
         let width = 1 << wanted_width.min(room).min(max_lanes).ilog2();
         let width = lines.next_power_of_two().min(width);

@@ -1,7 +1,9 @@
 //! From a program to its launches.
 
 use std::any::TypeId;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
+use std::thread;
 
 use smallvec::SmallVec;
 
@@ -158,6 +160,49 @@ impl Launcher {
     }
 }
 
+/// Compiles the kernels of `launchers` that the device does not have yet, on all cores at once.
+///
+/// It only saves time. It leaves out programs with callees, which are the user's code and are traced
+/// on the user's thread. A kernel that fails is tried again by its launch, which reports why.
+pub(crate) fn compile_together<'a>(
+    device: &Device,
+    name: &str,
+    launchers: impl Iterator<Item = &'a Launcher>,
+) {
+    let mut missing: Vec<(Arc<Prepared>, Stage, LaunchKey<0>)> = Vec::new();
+    for launcher in launchers.filter(|launcher| launcher.program.callees.is_empty()) {
+        let prepared = lock(&launcher.prepared).clone();
+        for &stage in prepared.stages(device) {
+            let key = prepared.key(name, stage, &[]);
+            let is_listed = missing.iter().any(|(.., other)| other.0 == key.0);
+            if !is_listed && !device.keeps_program(&key.0) {
+                missing.push((prepared.clone(), stage, key));
+            }
+        }
+    }
+    if missing.len() < 2 {
+        return;
+    }
+
+    let next = AtomicUsize::new(0);
+    let work = || {
+        while let Some((prepared, stage, key)) = missing.get(next.fetch_add(1, Ordering::Relaxed)) {
+            let kernel = prepared.kernel(device, name, *stage, key, &[]);
+            _ = kernel.and_then(|kernel| kernel.compile_common());
+        }
+    };
+    // These are not rayon's threads, since one that waits there takes up other work, which might
+    // need the lock of the caller's tensors.
+    let cores = thread::available_parallelism().map_or(1, usize::from);
+    thread::scope(|scope| {
+        for _ in 1..cores.min(missing.len()) {
+            // If the system gives no more threads, the others do the work.
+            _ = thread::Builder::new().spawn_scoped(scope, work);
+        }
+        work();
+    });
+}
+
 impl Prepared {
     fn new(program: &Program, device: &Device) -> Arc<Self> {
         Arc::new(Self {
@@ -176,6 +221,30 @@ impl Prepared {
         }
     }
 
+    /// `identities` are those of the callees.
+    fn key(&self, name: &str, stage: Stage, identities: &[u64]) -> LaunchKey<0> {
+        LaunchKey::of((
+            TypeId::of::<Self>(),
+            name,
+            stage,
+            &self.instance.spec,
+            identities,
+        ))
+    }
+
+    fn kernel(
+        &self,
+        device: &Device,
+        name: &str,
+        stage: Stage,
+        key: &LaunchKey<0>,
+        callees: &[&dyn Callee],
+    ) -> Result<CompiledKernel> {
+        let spec = &self.instance.spec;
+        let emit = || emit::kernel(name, device.target(), spec, stage, callees);
+        device.kept_program(&key.0, &|| ir::with_deep_stack(emit))
+    }
+
     fn kernels(
         &self,
         device: &Device,
@@ -185,7 +254,6 @@ impl Prepared {
         if let Some(kernels) = self.kernels.get() {
             return Ok(kernels);
         }
-        let spec = &self.instance.spec;
         let mut identities = Vec::new();
         for callee in callees {
             let start = identities.len();
@@ -193,11 +261,13 @@ impl Prepared {
             identities.push((identities.len() - start) as u64);
         }
         let find = |&stage: &Stage| {
-            let key = LaunchKey::<0>::of((TypeId::of::<Self>(), name, stage, spec, &identities));
-            let build = || {
-                ir::with_deep_stack(|| emit::kernel(name, device.target(), spec, stage, callees))
-            };
-            device.kept_program(&key.0, &build)
+            self.kernel(
+                device,
+                name,
+                stage,
+                &self.key(name, stage, &identities),
+                callees,
+            )
         };
         let kernels = self
             .stages(device)

@@ -28,7 +28,7 @@ mod transfer;
 pub(crate) use divisor::{Divisor, divide};
 pub(crate) use function::Function;
 pub(crate) use index::Index;
-pub(crate) use launch::{Callee, Launcher, Literal, Operands, Routine, kernel};
+pub(crate) use launch::{Callee, Launcher, Literal, Operands, Routine, compile_together, kernel};
 pub(crate) use program::{
     BufferInfo, CalleeInfo, Combine, Expr, ExprId, Place, Program, ProgramBuilder, Store,
 };

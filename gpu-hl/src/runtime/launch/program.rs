@@ -71,6 +71,11 @@ impl Device {
         })
     }
 
+    /// Whether [`kept_program`](Self::kept_program) would build nothing.
+    pub(crate) fn keeps_program(&self, key: &[u64]) -> bool {
+        lock(&self.0.programs).get(key).is_some()
+    }
+
     #[cold]
     fn keep_program(&self, key: &[u64], kernel: Kernel) -> Arc<Variants> {
         // The key holds the text of operators in C, which can be long.
@@ -189,6 +194,11 @@ impl CompiledKernel {
             });
         }
         Ok(())
+    }
+
+    /// Compiles the variant that most launches need.
+    pub(crate) fn compile_common(&self) -> Result<()> {
+        self.variant(Variant::COMMON).map(drop)
     }
 
     /// Compiles the variant that a launch with `config` and `args` would.

@@ -21,6 +21,8 @@ mod stages;
 mod summary;
 mod work;
 
+use std::sync::atomic::AtomicBool;
+
 use rustc_hash::FxHashMap;
 
 pub(super) use self::run::Run;
@@ -55,6 +57,7 @@ pub(super) struct CompiledPlan {
     steps: Vec<Step>,
     /// For each task, the first that has the same value.
     stand_ins: Vec<usize>,
+    has_run: AtomicBool,
 }
 
 /// One kernel.
@@ -143,7 +146,11 @@ impl CompiledPlan {
                 _ => {
                     let mut steps = order::by_need(steps, tasks.len());
                     find_last_uses(&mut steps, &roots, tasks.len());
-                    return Self { steps, stand_ins };
+                    return Self {
+                        steps,
+                        stand_ins,
+                        has_run: AtomicBool::new(false),
+                    };
                 }
             }
         }

@@ -1,14 +1,18 @@
 //! Launches a plan's kernels.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
 
 use super::{Binding, CompiledPlan, Step};
-use crate::generator::{Callee, Literal, Operands, Place};
+use crate::generator::{Callee, Literal, Operands, Place, compile_together};
 use crate::runtime::profile;
 use crate::tensor::graph::{ForeignFunction, Storage};
 use crate::{Result, Stream};
+
+/// What faults call a plan's kernels.
+const KERNEL_NAME: &str = "tensor";
 
 /// What one evaluation gives its plan, and gets from it. Lists go by the positions of tasks.
 pub(in crate::tensor) struct Run<'a> {
@@ -26,6 +30,10 @@ pub(in crate::tensor) struct Run<'a> {
 
 impl CompiledPlan {
     pub(in crate::tensor) fn run(&self, run: &mut Run<'_>) -> Result<()> {
+        if !self.has_run.swap(true, Ordering::Relaxed) && self.steps.len() > 1 {
+            let launchers = self.steps.iter().map(|step| &step.launcher);
+            compile_together(run.stream.device(), KERNEL_NAME, launchers);
+        }
         let was_stored: SmallVec<[bool; 64]> = match run.is_expendable.is_empty() {
             true => SmallVec::new(),
             false => run.storages.iter().map(Option::is_some).collect(),
@@ -120,7 +128,7 @@ impl Run<'_> {
         // SAFETY: a new buffer has one element for each point of the kernel, or for each row, and
         // is stored to there. The buffers that are written are new, or have no other reader.
         profile::naming_launches(&name, || unsafe {
-            step.launcher.launch(self.stream, "tensor", &operands)
+            step.launcher.launch(self.stream, KERNEL_NAME, &operands)
         })
     }
 }
