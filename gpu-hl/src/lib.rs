@@ -124,7 +124,7 @@ pub mod prelude {
     };
     pub use crate::lazy::{InPlace, Input, Output, constant, counting, discard, unzip, zip};
     pub use crate::primitives::{Bins, Scan, Segments, SortOrder};
-    pub use crate::tensor::{AnyTensor, KeepDims, NewAxis, Tensor};
+    pub use crate::tensor::{AnyTensor, Fft, FftNorm, KeepDims, NewAxis, Tensor};
     #[doc(no_inline)]
     pub use crate::{
         AddressMode, Array, AsView, AsViewMut, Buffer, Complex, DType, Destination, Device,

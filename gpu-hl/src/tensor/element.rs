@@ -28,6 +28,8 @@ pub trait DataType: sealed::Sealed + Sized + 'static {
     type Mean: DataType;
     /// The type of a variance or a norm, which is real.
     type Spread: DataType;
+    /// The type of a Fourier transform: `Complex<f32>` for floats of up to 32 bits.
+    type Complex: ComplexFloating;
 }
 
 /// The element type of a tensor that knows its type only at run time, as one from a file does.
@@ -94,7 +96,7 @@ classes! {
 }
 
 macro_rules! data_types {
-    ($($type:ty: $dtype:expr, $real:ty, $sum:ty, $mean:ty, $spread:ty;)*) => {$(
+    ($($type:ty: $dtype:expr, $real:ty, $sum:ty, $mean:ty, $spread:ty, $complex:ty;)*) => {$(
         impl sealed::Sealed for $type {
             const IF_KNOWN: Option<DType> = $dtype;
         }
@@ -104,13 +106,14 @@ macro_rules! data_types {
             type Sum = $sum;
             type Mean = $mean;
             type Spread = $spread;
+            type Complex = $complex;
         }
     )*};
 }
 
 macro_rules! numbers {
-    ($($type:ty: $real:ty, $sum:ty, $mean:ty, $spread:ty;)*) => {$(
-        data_types!($type: Some(<$type>::DATA_TYPE), $real, $sum, $mean, $spread;);
+    ($($type:ty: $real:ty, $sum:ty, $mean:ty, $spread:ty, $complex:ty;)*) => {$(
+        data_types!($type: Some(<$type>::DATA_TYPE), $real, $sum, $mean, $spread, $complex;);
 
         impl Known for $type {
             type Stored = Self;
@@ -133,25 +136,25 @@ macro_rules! numbers {
 }
 
 data_types! {
-    Unknown: None, Self, Self, Self, Self;
-    bool: Some(DType::Bool), Self, i64, f64, f64;
+    Unknown: None, Self, Self, Self, Self, Self;
+    bool: Some(DType::Bool), Self, i64, f64, f64, Complex<f64>;
 }
 
 numbers! {
-    i8: Self, i64, f64, f64;
-    i16: Self, i64, f64, f64;
-    i32: Self, i64, f64, f64;
-    i64: Self, i64, f64, f64;
-    u8: Self, u64, f64, f64;
-    u16: Self, u64, f64, f64;
-    u32: Self, u64, f64, f64;
-    u64: Self, u64, f64, f64;
-    f16: Self, Self, Self, Self;
-    bf16: Self, Self, Self, Self;
-    f32: Self, Self, Self, Self;
-    f64: Self, Self, Self, Self;
-    Complex<f32>: f32, Self, Self, f32;
-    Complex<f64>: f64, Self, Self, f64;
+    i8: Self, i64, f64, f64, Complex<f64>;
+    i16: Self, i64, f64, f64, Complex<f64>;
+    i32: Self, i64, f64, f64, Complex<f64>;
+    i64: Self, i64, f64, f64, Complex<f64>;
+    u8: Self, u64, f64, f64, Complex<f64>;
+    u16: Self, u64, f64, f64, Complex<f64>;
+    u32: Self, u64, f64, f64, Complex<f64>;
+    u64: Self, u64, f64, f64, Complex<f64>;
+    f16: Self, Self, Self, Self, Complex<f32>;
+    bf16: Self, Self, Self, Self, Complex<f32>;
+    f32: Self, Self, Self, Self, Complex<f32>;
+    f64: Self, Self, Self, Self, Complex<f64>;
+    Complex<f32>: f32, Self, Self, f32, Self;
+    Complex<f64>: f64, Self, Self, f64, Self;
 }
 
 impl Known for bool {

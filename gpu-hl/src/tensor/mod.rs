@@ -61,6 +61,7 @@ pub use self::element::{
 };
 #[cfg(feature = "npy")]
 pub use self::files::save_npz;
+pub use self::fourier::{Fft, FftAxes, FftNorm, next_fast_len, next_fast_real_len};
 use self::graph::{Graph, Untyped};
 pub use self::indexing::{Interval, NewAxis, Selection, Selector};
 pub use self::manipulation::{Padding, broadcast_arrays};

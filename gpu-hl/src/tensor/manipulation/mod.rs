@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 pub use self::axes::broadcast_arrays;
 pub use self::padding::Padding;
+pub(super) use self::shifting::roll;
 use super::Site;
 use super::graph::{IndexMap, Move, Operation, Source, Untyped};
 use crate::Result;

@@ -72,7 +72,12 @@ fn flip(x: &Untyped, site: Site, axes: &AxisList) -> Result<Untyped> {
     x.viewed(site, map, x.shape())
 }
 
-fn roll(x: &Untyped, site: Site, shifts: &[i64], axes: &[i64]) -> Result<Untyped> {
+pub(in crate::tensor) fn roll(
+    x: &Untyped,
+    site: Site,
+    shifts: &[i64],
+    axes: &[i64],
+) -> Result<Untyped> {
     let Some(pairs) = layout::broadcast(&[shifts.len()], &[axes.len()]) else {
         return Err(site.refuse(format_args!(
             "the shifts {shifts:?} are not as many as the axes {axes:?}"
