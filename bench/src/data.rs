@@ -5,6 +5,7 @@ use std::fmt::Debug;
 use anyhow::{Result, bail, ensure};
 use bytemuck::Pod;
 use fastrand::Rng;
+use gpu_hl::tensor::AnyTensor;
 use rayon::prelude::*;
 
 /// `len` values from `draw`. The same seed gives the same values.
@@ -54,6 +55,28 @@ pub(crate) fn check_within(
     check(got, expected.len(), |i| {
         if is_near(i) { got[i] } else { expected[i] }
     })
+}
+
+/// Fails unless the norm of the difference is at most `tolerance` times that of `expected`, and
+/// gives their ratio. It is computed on the device, so large tensors are quick to check.
+pub(crate) fn check_norm(got: &AnyTensor, expected: &AnyTensor, tolerance: f64) -> Result<f64> {
+    // Stored first, so that the result comes from the kernels that are timed.
+    got.evaluate()?;
+    expected.evaluate()?;
+    ensure!(
+        got.shape() == expected.shape(),
+        "the result has the shape {:?}, not {:?}",
+        got.shape(),
+        expected.shape()
+    );
+    let expected = expected.flatten();
+    let ratio = (got.flatten() - &expected).norm(..) / expected.norm(..);
+    let ratio = f64::from(ratio.cast::<f32>().item()?);
+    ensure!(
+        ratio <= tolerance,
+        "the result is off by {ratio:.1e} of its norm"
+    );
+    Ok(ratio)
 }
 
 pub(crate) fn check_same<T: Pod + Debug + Sync>(got: &[T], expected: &[T]) -> Result<()> {

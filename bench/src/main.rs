@@ -36,6 +36,10 @@ struct Args {
     peers: tensors::Options,
     #[command(flatten)]
     sweep: sweep::Options,
+    /// Run no row. Time Fourier transforms of 30 shapes that are drawn from SEED against cuFFT, and
+    /// print a table. The filters then choose among its lines.
+    #[arg(long, value_name = "SEED", conflicts_with = "against_numpy")]
+    against_cufft: Option<u64>,
     /// Be one of the processes that `runtime-warm-start` times.
     #[arg(long, hide = true, value_name = "SELECTOR")]
     first_snippet: Option<String>,
@@ -45,6 +49,9 @@ struct Args {
     /// Be one of the processes that `array-first-call` times.
     #[arg(long, hide = true, value_name = "SELECTOR")]
     first_softmax: Option<String>,
+    /// Be the process that a `start-fourier` row times.
+    #[arg(long, hide = true, num_args = 2, value_names = ["SELECTOR", "NAME"])]
+    first_transform: Vec<String>,
 }
 
 impl Args {
@@ -70,12 +77,18 @@ fn main() -> ExitCode {
     if let Some(selector) = &args.first_softmax {
         return tensors::first_call::first_softmax(selector, args.small).report();
     }
+    if let [selector, name] = &args.first_transform[..] {
+        return rows::fourier::first_call::first_transform(selector, name, args.small).report();
+    }
     // The rows leave the user's cache alone.
     let mut settings = gpu_hl::cache::settings();
     settings.enabled = false;
     gpu_hl::cache::configure(settings);
     if args.sweep.against_numpy {
         return sweep::run(&args).report();
+    }
+    if let Some(seed) = args.against_cufft {
+        return rows::fourier::survey::run(&args, seed).report();
     }
     let rows: Vec<_> = rows::all().filter(|row| args.wants(row.name)).collect();
     let programs: Vec<_> = tensors::all().filter(|row| args.wants(row.name)).collect();

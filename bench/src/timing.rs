@@ -11,8 +11,9 @@ const WARM_UP_SAMPLES: usize = 3;
 /// A sample repeats its work for about this long, so that the one wait at its end hardly counts.
 const SAMPLE_TIME: Duration = Duration::from_millis(10);
 
-/// The same for calls that are each waited for, where more of them would hide no wait.
-const WAITED_SAMPLE_TIME: Duration = Duration::from_millis(2);
+/// The same for calls that are each waited for, where more of them would hide no wait, and for a
+/// survey of many cases.
+const BRIEF_SAMPLE_TIME: Duration = Duration::from_millis(2);
 
 /// The median time of one call of each.
 pub(crate) struct Times {
@@ -26,6 +27,7 @@ pub(crate) struct Work<'a> {
     finish: Box<dyn Fn() -> Result<()> + 'a>,
     /// What comes before each call, outside the timing. With it, each call is also waited for.
     prepare: Option<Box<dyn FnMut() -> Result<()> + 'a>>,
+    sample_time: Duration,
     is_check_only: bool,
 }
 
@@ -39,6 +41,7 @@ impl<'a> Work<'a> {
             start: Box::new(start),
             finish: Box::new(finish),
             prepare: None,
+            sample_time: SAMPLE_TIME,
             is_check_only: false,
         }
     }
@@ -78,6 +81,14 @@ impl<'a> Work<'a> {
     pub(crate) fn after(self, prepare: impl FnMut() -> Result<()> + 'a) -> Self {
         Self {
             prepare: Some(Box::new(prepare)),
+            ..self.briefly()
+        }
+    }
+
+    /// The same work, in shorter samples. A peer that it is compared with takes as few calls.
+    pub(crate) fn briefly(self) -> Self {
+        Self {
+            sample_time: BRIEF_SAMPLE_TIME,
             ..self
         }
     }
@@ -104,15 +115,10 @@ impl<'a> Work<'a> {
 
     /// Warms up, and finds how many calls fill a sample.
     fn calibrate(&mut self) -> Result<u32> {
-        let time = if self.prepare.is_some() {
-            WAITED_SAMPLE_TIME
-        } else {
-            SAMPLE_TIME
-        };
         let mut calls = 1;
         for _ in 0..WARM_UP_SAMPLES {
             let nanos_per_call = self.sample(calls)?.as_nanos().max(1);
-            calls = (time.as_nanos() / nanos_per_call).max(1) as u32;
+            calls = (self.sample_time.as_nanos() / nanos_per_call).max(1) as u32;
         }
         Ok(calls)
     }

@@ -3,6 +3,7 @@
 mod axes;
 mod cliffs;
 pub(crate) mod cold_start;
+pub(crate) mod fourier;
 mod histograms;
 mod host;
 mod kernels;
@@ -67,7 +68,9 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Row> {
     basics
         .into_iter()
         .chain(primitives)
+        .chain([fourier::ROWS, fourier::first_call::ROWS])
         .chain([cliffs::ROWS, sizes::ROWS, cold_start::ROWS, host::ROWS])
+        .chain([fourier::HOST_ROWS])
         .flatten()
 }
 

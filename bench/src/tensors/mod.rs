@@ -3,6 +3,7 @@
 mod arrays;
 mod fields;
 pub(crate) mod first_call;
+mod fourier;
 mod peers;
 mod trial;
 
@@ -116,6 +117,25 @@ const ARRAYS: &[Program] = &[
     array!("random-normal", normal, [1 << 28], [1 << 12]),
 ];
 
+const FOURIER: &[Program] = &[
+    Program {
+        name: "fft-convolve-1d",
+        run: fourier::convolve,
+        python: "convolve",
+        full_sizes: &[16384, 4096],
+        tiny_sizes: &[5, 64],
+        ..SOFTMAX
+    },
+    Program {
+        name: "fft-deconvolve-256",
+        run: fourier::deconvolve,
+        python: "deconvolve",
+        full_sizes: &[256, 10],
+        tiny_sizes: &[8, 10],
+        ..SOFTMAX
+    },
+];
+
 const ON_THE_HOST: &[Program] = &[
     Program {
         device: "host",
@@ -150,6 +170,7 @@ const FIELDS: [&[Program]; 5] = [
 pub(crate) fn all() -> impl Iterator<Item = &'static Program> {
     [ARRAYS]
         .into_iter()
+        .chain([FOURIER])
         .chain(FIELDS)
         .chain([ON_THE_HOST])
         .flatten()

@@ -108,6 +108,10 @@ def positive(*shape: int, dtype: str = "float32") -> Array:
     return abs(normal(*shape, dtype=dtype)) + 1
 
 
+def complex_normal(*shape: int) -> Array:
+    return normal(*shape) + 1j * normal(*shape)
+
+
 def black_scholes(s: Array, k: Array, t: Array) -> Array:
     d1 = (xp.log(s / k) + 0.065 * t) / (0.3 * xp.sqrt(t))
     d2 = d1 - 0.3 * xp.sqrt(t)
@@ -155,6 +159,15 @@ def cg(x: Array, r: Array, p: Array) -> State:
     alpha = old / (p * q).sum()
     r = r - alpha * q
     return x + alpha * p, r, r + (r * r).sum() / old * p
+
+
+def convolve(x: Array, h: Array) -> Array:
+    return xp.fft.ifft(xp.fft.fft(x) * h)
+
+
+def deconvolve(guess: Array, image: Array, otf: Array) -> State:
+    blurred = xp.fft.irfftn(xp.fft.rfftn(guess) * otf)
+    return (guess * xp.fft.irfftn(xp.fft.rfftn(image / blurred) * xp.conj(otf)),)
 
 
 LATTICE_X = [0, 1, 0, -1, 0, 1, -1, -1, 1]
@@ -267,6 +280,12 @@ def prepare(program: str, dtype: str, sizes: list[int]) -> tuple[Callable, list[
             return compiled_loop(cg, steps), [b * 0, b, b]
         case "normal", [draws]:
             return compiled_normal(draws), []
+        case "convolve", [rows, length]:
+            return compiled(convolve), [complex_normal(rows, length), complex_normal(length)]
+        case "deconvolve", [side, steps]:
+            image = positive(side, side, side)
+            psf = abs(normal(side, side, side))
+            return compiled_loop(deconvolve, steps), [image, image, xp.fft.rfftn(psf / psf.sum())]
         case "lattice", [height, width, steps]:
             tables = [LATTICE_X, LATTICE_Y, LATTICE_WEIGHTS]
             cx, cy, weights = (xp.array(table, dtype).reshape(9, 1, 1) for table in tables)

@@ -43,6 +43,7 @@ pub(crate) fn run(shell: &Shell, results: &str) -> Result<()> {
     let tensors = [
         ("Arrays", "array-"),
         ("Random numbers", "random-"),
+        ("Fourier transforms", "fft-"),
         ("Programs", "program-"),
     ];
     let tensors = tensors.map(|(title, prefix)| Group {
@@ -55,7 +56,7 @@ pub(crate) fn run(shell: &Shell, results: &str) -> Result<()> {
         .collect();
     ensure!(
         groups.len() + tensors.len() + cliffs.len() + sizes.len() > 0,
-        "the results have no prim-, seg-, cliff-, size-, array-, random- or program- row"
+        "the results have no prim-, seg-, cliff-, size-, array-, random-, fft- or program- row"
     );
 
     // Both are drawn before either is written, so that an error changes no file.
