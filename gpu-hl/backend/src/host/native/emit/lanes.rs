@@ -110,6 +110,15 @@ impl Emitter<'_, '_> {
         forms.collect()
     }
 
+    /// Makes Cranelift compute `forms` here, by stores that nothing reads. It would otherwise do that
+    /// in each branch that uses them, and the work that several stores share once for each.
+    pub(super) fn pin(&mut self, forms: &[Form]) {
+        let row = self.room(self.lane_slot, self.width * size_of::<u64>());
+        for form in forms.iter().filter(|form| form.as_uniform().is_none()) {
+            self.write_row(form, row, 0);
+        }
+    }
+
     fn write_row(&mut self, form: &Form, rows: Clif, offset: usize) {
         for (n, vector) in self.vectors(form).into_iter().enumerate() {
             self.b

@@ -113,6 +113,9 @@ impl Emitter<'_, '_> {
         let [slow, done] = self.new_blocks();
 
         let retreat = self.retreat().filter(|_| is_expected);
+        if !proof.is_empty() && retreat.is_none() {
+            self.pin(values);
+        }
         self.require(&proof, retreat.unwrap_or(slow));
         let lane = self.int(types::I64, 0);
         let quick = if is_uniform {

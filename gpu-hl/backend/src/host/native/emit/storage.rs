@@ -18,6 +18,8 @@ pub(super) struct Packing {
     is_varying: bool,
     /// The step of that ramp, once a value has suggested one.
     step: Option<i64>,
+    /// Whether it is that ramp without any proof.
+    is_sure: bool,
 }
 
 #[derive(Clone)]
@@ -79,6 +81,7 @@ impl Emitter<'_, '_> {
                     scalar: form.scalar,
                     is_varying: form.as_uniform().is_none(),
                     step: None,
+                    is_sure: form.ramp().is_some_and(|ramp| ramp.proof.is_empty()),
                 };
                 packing.learn(&form);
                 let parts = self.pack(packing, &form);
@@ -133,6 +136,7 @@ impl Emitter<'_, '_> {
             scalar: form.scalar,
             is_varying,
             step: None,
+            is_sure: false,
         };
         let types = self.part_types(packing);
         let parts = types.iter().map(|&ty| self.new_cell(ty)).collect();
@@ -208,7 +212,7 @@ impl Emitter<'_, '_> {
             first: rest[0],
             is_ordered: false,
             step,
-            proof: smallvec![rest[1]],
+            proof: (!packing.is_sure).then_some(rest[1]).into_iter().collect(),
         });
         Form::varying(packing.scalar, vectors.into(), ramp.into())
     }
