@@ -1,8 +1,7 @@
 //! Lays the teams of a group out.
 //!
 //! A *bundle* is a few adjacent lines whose teams are interleaved, lane by lane. Lanes that are
-//! neighbours then reach neighbours in memory if the lines are columns, and on a processor they
-//! make a vector whose lanes all do the same. A group has one bundle or several.
+//! neighbours then reach neighbours in memory if the lines are columns. A group has one bundle or several.
 
 use num_complex::Complex;
 
@@ -45,37 +44,30 @@ fn capacity(target: &Target, item_bytes: usize) -> usize {
     (bytes / item_bytes).min(MAX_ITEMS * target.max_group_size as usize)
 }
 
-/// Whether one pass can transform lines of `len` complex items, whose prime factors are small.
-pub(crate) fn fits_a_group(
-    target: &Target,
-    len: usize,
-    item_bytes: usize,
-    is_strided: bool,
-) -> bool {
-    let width = match is_strided || target.is_processor() {
-        true => MIN_WIDTH_BYTES / item_bytes,
-        false => 1,
-    };
-    len <= capacity(target, item_bytes) / width
-}
-
 impl Bundles {
-    /// For so many `lines` of a transform that [fits](fits_a_group).
-    pub(crate) fn new(
+    pub(super) fn fits(target: &Target, len: usize, item_bytes: usize, is_strided: bool) -> bool {
+        let width = if is_strided {
+            MIN_WIDTH_BYTES / item_bytes
+        } else {
+            1
+        };
+        len <= capacity(target, item_bytes) / width
+    }
+
+    pub(super) fn new(
         target: &Target,
         transform: Transform,
         item_bytes: usize,
         lines: usize,
     ) -> Self {
         let len = transform.complex_len();
-        let is_processor = target.is_processor();
-        let is_row = !transform.is_strided && !is_processor;
+        let is_row = !transform.is_strided;
         let room = capacity(target, item_bytes) / len;
         let max_lanes = target.fit_group(knob("FFT_LANES", 1024));
 
         let wanted_width = if is_row {
             1
-        } else if is_processor || transform.whole_len.is_some() {
+        } else if transform.whole_len.is_some() {
             knob("FFT_NARROW", 64) / item_bytes
         } else {
             (knob("FFT_BYTES", 65536) / len).clamp(64, knob("FFT_WIDTH", 128)) / item_bytes
@@ -101,10 +93,7 @@ impl Bundles {
             let all = count * lanes;
             all >= knob("FFT_MIN", 128) && 16 * all >= 15 * all.next_multiple_of(subgroup)
         };
-        let count = match is_processor {
-            true => 1,
-            false => (1..=most).find(is_full).unwrap_or(most),
-        };
+        let count = (1..=most).find(is_full).unwrap_or(most);
         let own = Self {
             radices,
             width,
@@ -122,34 +111,24 @@ impl Bundles {
         Some(knob("FFT_RESIDENT", 0) / lanes).filter(|&groups| groups > 0)
     }
 
-    /// The lines in a bundle, the lanes in a team and the bundles. Only a processor minds which axis
-    /// is the first, and makes its vectors along that.
-    pub(crate) fn group_size(&self) -> [usize; 3] {
-        match self.width {
-            1 => [self.radices.team, self.count, 1],
-            _ => [self.width, self.radices.team, self.count],
-        }
+    pub(super) fn group_size(&self) -> [usize; 3] {
+        [self.width, self.radices.team, self.count]
     }
 
     /// In a kernel of such groups, the lane's team and the number of its line in the group.
     pub(crate) fn team(&self) -> (Team, Val<u32>) {
         let along = |axis: usize| lang::local_id_along(axis.into()).cast::<u32>();
-        let [line, lane, bundle] = match self.width {
-            1 => [0.into(), along(0), along(1)],
-            _ => [along(0), along(1), along(2)],
-        };
+        let [line, lane, bundle] = [0, 1, 2].map(along);
         let mut scratch = match self.item_bytes {
             8 => self.scratch::<f32>(),
             _ => self.scratch::<f64>(),
         };
         scratch.start = bundle * Val::from(scratch.bundle_len as u32) + line;
 
-        let target = lang::target();
-        let subgroup = target.subgroup_width as usize;
+        let subgroup = lang::target().subgroup_width as usize;
         let lanes = self.radices.team * self.width;
-        let is_within_subgroup = !target.is_processor()
-            && subgroup.is_multiple_of(lanes)
-            && (lanes * self.count).is_multiple_of(subgroup);
+        let is_within_subgroup =
+            subgroup.is_multiple_of(lanes) && (lanes * self.count).is_multiple_of(subgroup);
         scratch.subgroup = is_within_subgroup.then(lang::subgroup);
 
         let team = Team::new(self.radices.clone(), lane, scratch);
@@ -167,13 +146,8 @@ impl Bundles {
         let len = Val::from(bundle_len * self.count);
         // SAFETY: an exchange writes every position of the line before it reads any, and padding is
         // never read.
-        let mut scratch = unsafe {
-            if lang::target().is_processor() {
-                Scratch::of_parts([(); 2].map(|()| *Shared::<[T]>::with_len(len).uncleared()))
-            } else {
-                Scratch::new(*Shared::<[Complex<T>]>::with_len(len).uncleared())
-            }
-        };
+        let memory = unsafe { Shared::<[Complex<T>]>::with_len(len).uncleared() };
+        let mut scratch = Scratch::new(*memory);
         scratch.width = self.width;
         scratch.bundle_len = bundle_len;
         scratch

@@ -52,6 +52,11 @@ pub(super) fn butterfly<T: Precision>(items: &[Number<T>]) -> Vec<Number<T>> {
     match (items, Grid::of(items.len())) {
         (&[only], _) => vec![only],
         (&[first, second], _) => vec![first + second, first - second],
+        (&[first, second, third, fourth], _) => {
+            let [even, odd] = [first + third, second + fourth];
+            let [one, three] = (first - third).minus_and_plus_i_times(second - fourth);
+            vec![even + odd, one, even - odd, three]
+        }
         (_, None) => of_odd_prime(items),
         (_, Some(grid)) => of_grid(items, &grid),
     }
@@ -103,8 +108,7 @@ fn of_odd_prime<T: Precision>(items: &[Number<T>]) -> Vec<Number<T>> {
             even = sums[j - 1].scale_add(root(j).re, even);
             odd = differences[j - 1].scale_add(root(j).im, odd);
         }
-        results[frequency] = even - odd.times_minus_i();
-        results[radix - frequency] = even + odd.times_minus_i();
+        [results[radix - frequency], results[frequency]] = even.minus_and_plus_i_times(odd);
     }
     results
 }

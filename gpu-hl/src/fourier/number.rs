@@ -45,13 +45,25 @@ impl<T: Precision> Number<T> {
         Self::new(self.re, -self.im)
     }
 
-    /// With its parts exchanged. Doing so before and after a transform gives the inverse one.
-    pub(super) fn swapped(self) -> Self {
-        Self::new(self.im, self.re)
+    /// Exchanging the parts before and after a forward transform gives the inverse one.
+    pub(super) fn swapped_if(self, is_inverse: bool) -> Self {
+        if is_inverse {
+            Self::new(self.im, self.re)
+        } else {
+            self
+        }
     }
 
     pub(super) fn times_minus_i(self) -> Self {
         Self::new(self.im, -self.re)
+    }
+
+    /// `self - i * other` and `self + i * other`.
+    pub(super) fn minus_and_plus_i_times(self, other: Self) -> [Self; 2] {
+        [
+            Self::new(self.re + other.im, self.im - other.re),
+            Self::new(self.re - other.im, self.im + other.re),
+        ]
     }
 
     pub(super) fn scaled(self, factor: f64) -> Self {

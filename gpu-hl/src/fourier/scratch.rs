@@ -16,7 +16,8 @@ pub(crate) fn scratch_len(len: usize) -> usize {
 }
 
 pub(crate) struct Scratch {
-    memory: Memory,
+    /// A slice of complex numbers.
+    items: Node,
     pub(super) item_bytes: usize,
     /// Where the team's first item lies.
     pub(super) start: Val<u32>,
@@ -28,12 +29,6 @@ pub(crate) struct Scratch {
     pub subgroup: Option<Subgroup>,
     /// Whether some lane may still be reading it.
     is_in_use: bool,
-}
-
-enum Memory {
-    Complex(Node),
-    /// The real parts and the imaginary ones, each of which fill a processor's vectors.
-    Parts([Node; 2]),
 }
 
 /// Leaves `gap` items out after each `block` of a line.
@@ -67,18 +62,9 @@ impl Padding {
 impl Scratch {
     /// For one line alone.
     pub(crate) fn new<T: Float>(items: Slice<Complex<T>>) -> Self {
-        Self::of(Memory::Complex(items.node()), size_of::<Complex<T>>())
-    }
-
-    pub(super) fn of_parts<T: Float>(parts: [Slice<T>; 2]) -> Self {
-        let memory = Memory::Parts(parts.map(Slice::node));
-        Self::of(memory, size_of::<Complex<T>>())
-    }
-
-    fn of(memory: Memory, item_bytes: usize) -> Self {
         Self {
-            memory,
-            item_bytes,
+            items: items.node(),
+            item_bytes: size_of::<Complex<T>>(),
             start: 0.into(),
             width: 1,
             bundle_len: 0,
@@ -101,9 +87,6 @@ impl Scratch {
         [least, most]: [usize; 2],
         accesses: [Positions<'_>; 2],
     ) -> Padding {
-        if matches!(self.memory, Memory::Parts(_)) {
-            return Padding::NONE;
-        }
         let banks = Self::banks(self.item_bytes);
         let blocks = (1..=banks).map(|times| least * times);
         let candidates = blocks
@@ -166,38 +149,20 @@ impl Scratch {
         self.start + slot * Val::from(self.width as u32)
     }
 
-    fn after(&self, index: Val<u32>, slots: usize) -> Val<u32> {
-        index + Val::from((slots * self.width) as u32)
+    fn place<T: Precision>(&self, index: Val<u32>, slots: usize) -> Val<Complex<T>> {
+        let distance = Val::from((slots * self.width) as u32);
+        Slice::<Complex<T>>::from_node(self.items).at_mut(index + distance)
     }
 
     /// The item that lies so many `slots` after `index`.
     pub(super) fn read<T: Precision>(&self, index: Val<u32>, slots: usize) -> Number<T> {
-        let index = self.after(index, slots);
-        match self.memory {
-            Memory::Complex(items) => {
-                let item = Slice::<Complex<T>>::from_node(items).at(index).get();
-                Number::new(item.re, item.im)
-            }
-            Memory::Parts(parts) => {
-                let [re, im] = parts.map(|part| Slice::<T>::from_node(part).at(index).get());
-                Number::new(re, im)
-            }
-        }
+        let item = self.place::<T>(index, slots).get();
+        Number::new(item.re, item.im)
     }
 
     pub(super) fn write<T: Precision>(&self, index: Val<u32>, slots: usize, item: Number<T>) {
-        let index = self.after(index, slots);
         let Number { re, im } = item;
-        match self.memory {
-            Memory::Complex(items) => {
-                let mut place = Slice::<Complex<T>>::from_node(items).at_mut(index);
-                place.assign(Val::from_parts(Complex { re, im }));
-            }
-            Memory::Parts(parts) => {
-                for (part, value) in parts.into_iter().zip([re, im]) {
-                    Slice::<T>::from_node(part).at_mut(index).assign(value);
-                }
-            }
-        }
+        self.place(index, slots)
+            .assign(Val::from_parts(Complex { re, im }));
     }
 }

@@ -1,4 +1,5 @@
-//! The stages of a transform, as one lane of its team runs them.
+//! The stages of a transform, as one lane of its team runs them. It is Stockham's algorithm, which
+//! needs no reordering at the end.
 //!
 //! A stage of `radix` has `len / radix` butterflies, and that is also the *stride* between the items
 //! of one. The lanes take the butterflies in turns. If the radices before it have the product `done`,
@@ -7,8 +8,8 @@
 use super::butterfly::butterfly;
 use super::number::{Number, Precision};
 use super::scratch::Scratch;
-use super::twiddle::{Table, computed_root, doublings, multiply_by_powers, turned};
-use super::{Radices, Transform};
+use super::twiddle::{LineTwiddles, Table, doublings, multiply_by_powers, turned};
+use super::{Radices, Transform, real};
 use crate::lang::trace::Node;
 use crate::lang::{Val, code, select};
 
@@ -164,35 +165,30 @@ impl Team {
             |parts: &[Node]| Number::new(Val::from_node(parts[0]), Val::from_node(parts[1]));
         let mut items: Vec<Number<T>> = scalars.chunks(2).map(number).collect();
         let mut stages = self.radices.stages.clone();
-        let swap_parts = |items: &mut [Number<T>]| {
-            for item in items {
-                *item = item.swapped();
-            }
-        };
-
-        if transform.is_inverse {
-            if transform.is_real {
-                self.pack_spectrum(&mut items);
-            }
+        let is_inverse = transform.is_inverse;
+        if is_inverse {
             stages.reverse();
-            swap_parts(&mut items);
+        }
+
+        if transform.is_real && is_inverse {
+            self.pack_spectrum(&mut items);
+        }
+        for item in &mut items {
+            *item = item.swapped_if(is_inverse);
         }
         if let Some((line, whole_len)) = line.zip(transform.whole_len) {
             self.turn_line(&mut items, stages[0], line, whole_len);
         }
         items = self.run_stages(items, &stages);
-
-        let mut factor = transform.scale.factor(transform.len);
-        if transform.is_inverse {
-            swap_parts(&mut items);
-        } else if transform.is_real {
+        if transform.is_real && !is_inverse {
             self.unpack_spectrum(&mut items);
-            factor /= 2.0;
         }
-        let scaled = items.into_iter().map(|item| item.scaled(factor));
-        scaled
-            .flat_map(|item| [item.re.node(), item.im.node()])
-            .collect()
+
+        let finished = |item: Number<T>| {
+            let Number { re, im } = item.swapped_if(is_inverse).scaled(transform.final_factor());
+            [re.node(), im.node()]
+        };
+        items.into_iter().flat_map(finished).collect()
     }
 
     fn run_stages<T: Precision>(
@@ -271,12 +267,9 @@ impl Team {
         line: Val<u64>,
         whole_len: usize,
     ) {
-        let stride = self.radices.len / radix;
-        let root = |position: Val<u32>| computed_root(line * position.cast::<u64>(), whole_len);
-        let doubled = (0..doublings(radix)).map(|doubling| root(constant(stride << doubling)));
-        let doubled = Vec::from_iter(doubled);
+        let twiddles = LineTwiddles::new(line, whole_len, radix, self.radices.len / radix);
         for (turn, own) in self.turns(radix).iter().zip(items.chunks_mut(radix)) {
-            multiply_by_powers(own, Some(root(turn.number)), &doubled);
+            twiddles.multiply(own, turn.number);
         }
     }
 
@@ -301,9 +294,7 @@ impl Team {
         self.mix_with_mirror(items, Number::real(highest.re), true);
     }
 
-    /// Replaces each item `k` by a mix of it and the item `len - k`, which separates the transforms
-    /// of the even and the odd items of a real signal, or joins them. The first lane's `last` is the
-    /// item `len`.
+    /// Does [`real::mixed`] to each item. The first lane's `last` is the item after the line's end.
     fn mix_with_mirror<T: Precision>(
         &mut self,
         items: &mut [Number<T>],
@@ -328,15 +319,11 @@ impl Team {
         let table = Table::new(2 * len, stride, 1);
         for (turn, own) in turns.iter().zip(items.chunks_mut(radix)) {
             let index = self.scratch.index(constant(stride) - turn.number);
-            let first_root = table.at(turn.number)[0].times_minus_i();
+            let first_root = table.at(turn.number)[0];
             for (position, item) in own.iter_mut().enumerate() {
-                let mirror = self
-                    .scratch
-                    .read(index, len - (position + 1) * stride)
-                    .conj();
+                let mirror = self.scratch.read(index, len - (position + 1) * stride);
                 let root = turned(first_root, position, 2 * radix);
-                let root = if is_inverse { root.conj() } else { root };
-                *item = (*item - mirror).mul_add(root, *item + mirror);
+                *item = real::mixed(*item, mirror, real::mixing_root(root, is_inverse));
             }
         }
     }

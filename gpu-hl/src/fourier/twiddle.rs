@@ -135,8 +135,37 @@ impl<T: Precision> Rows<T> {
     }
 }
 
+/// The twiddle factors of one line between two passes, for butterflies whose items lie `stride`
+/// apart.
+pub(super) struct LineTwiddles<T: Precision> {
+    line: Val<u64>,
+    whole_len: usize,
+    doubled: Vec<Number<T>>,
+}
+
+impl<T: Precision> LineTwiddles<T> {
+    pub(super) fn new(line: Val<u64>, whole_len: usize, radix: usize, stride: usize) -> Self {
+        let root = |doubling: usize| {
+            let position = Val::from((stride << doubling) as u64);
+            computed_root(line * position, whole_len)
+        };
+        let doubled = (0..doublings(radix)).map(root).collect();
+        Self {
+            line,
+            whole_len,
+            doubled,
+        }
+    }
+
+    /// For the butterfly whose first item is at the position `first`.
+    pub(super) fn multiply(&self, items: &mut [Number<T>], first: Val<u32>) {
+        let root = computed_root(self.line * first.cast::<u64>(), self.whole_len);
+        multiply_by_powers(items, Some(root), &self.doubled);
+    }
+}
+
 /// The root of `parts` to the power `n`, which is less, for more roots than a table could hold.
-pub(super) fn computed_root<T: Precision>(n: Val<u64>, parts: usize) -> Number<T> {
+fn computed_root<T: Precision>(n: Val<u64>, parts: usize) -> Number<T> {
     let (quarters, rest) = match u32::try_from(8 * parts) {
         Ok(_) => nearest_quarter::<T, u32>(n.cast(), (parts as u32).into()),
         Err(_) => nearest_quarter::<T, u64>(n, (parts as u64).into()),

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 use super::program::Axis;
 use super::schedule::{Cuts, Fit, Hardware, Schedule, Strip};
 use super::{Divisor, Expr, ExprId, Index, Program, Store};
+use crate::fourier::Arrangement;
 use crate::ir::{Constant, Scalar};
 
 /// The greatest stride or divisor that is part of a kernel, as the 3 of x, y and z is.
@@ -84,6 +85,9 @@ struct Numbers {
     word: Scalar,
     vector: i64,
     tells_aligned_offsets: bool,
+    /// Strides that are part of the kernel anyway, as the lengths of a processor's transforms. They
+    /// spare it a gather.
+    line_lens: SmallVec<[i64; 2]>,
     known: FxHashMap<(Role, i64), Number>,
     names: Vec<&'static str>,
     values: Vec<Constant>,
@@ -97,6 +101,13 @@ impl Instance {
             word,
             vector: schedule.vector as i64,
             tells_aligned_offsets: tells_aligned_offsets(program, schedule.vector),
+            line_lens: match schedule.lines {
+                Some(Arrangement::Panel(_)) => {
+                    let along_lines = program.axes.iter().filter(|axis| axis.is_reduced);
+                    along_lines.map(|axis| axis.extent).collect()
+                }
+                _ => SmallVec::new(),
+            },
             known: FxHashMap::default(),
             names: Vec::new(),
             values: Vec::new(),
@@ -386,11 +397,12 @@ impl Numbers {
                 Expr::Coordinate { axis, .. } => Some(axis),
                 _ => None,
             };
-            let coefficient = if coefficient.abs() <= MAX_FIXED {
-                Number::Fixed(coefficient)
-            } else {
-                self.parameter(Role::Stride(axis), coefficient, "stride")
-            };
+            let coefficient =
+                if coefficient.abs() <= MAX_FIXED || self.line_lens.contains(&coefficient) {
+                    Number::Fixed(coefficient)
+                } else {
+                    self.parameter(Role::Stride(axis), coefficient, "stride")
+                };
             (term, coefficient)
         };
         Index {

@@ -125,9 +125,9 @@ impl Emitter<'_> {
 
     /// The quotient and the remainder of an index that is not negative.
     pub(super) fn divide(&mut self, dividend: Value, divisor: Number) -> (Value, Value) {
-        // A processor's compiler can tell that a bundle's lines stay adjacent through a plain
+        // A processor's compiler can tell that a panel's lines stay adjacent through a plain
         // division.
-        let is_plain = self.spec.schedule.bundles.is_some()
+        let is_plain = self.spec.schedule.lines.is_some()
             && self.target.is_processor()
             && self.spec.word == Scalar::I32;
         self.divide_by(dividend, divisor, is_plain)

@@ -1,4 +1,4 @@
-//! The kernel of a program with Fourier transforms.
+//! A GPU's kernel of a program with Fourier transforms.
 //!
 //! A lane's points are the items that it holds of its team's line. It computes a transform's operand
 //! at each of them, and after the transform it has other points, at which the results are known.
@@ -21,11 +21,6 @@ impl Emitter<'_> {
         let (tiles, is_inside) = self.find_tile(group, line_in_group, true);
         let line = self.parallel_points(&tiles, Some(is_inside)).remove(0);
 
-        let passes = program.passes();
-        let stores_after = |pass: usize| {
-            let is_due = |&store: &usize| passes[program.stores[store].value.position()] == pass;
-            Vec::from_iter((0..program.stores.len()).filter(is_due))
-        };
         let mut points = Vec::new();
         let mut stores = Vec::new();
         for (id, transform, operands) in program.transforms() {
@@ -46,9 +41,18 @@ impl Emitter<'_> {
             let slots = lang::with_builder(self.b, || team.outputs(transform));
             points = self.points_at(&line, &slots, transform, !transform.is_inverse);
             assign(&mut points, id, &results);
-            stores = stores_after(passes[id.position()]);
+            stores = self.stores_after(id);
         }
         self.store_early(&mut points, &stores);
+    }
+
+    /// The stores for which the transform `id` is the last that they need.
+    pub(super) fn stores_after(&self, id: ExprId) -> Vec<usize> {
+        let stores = &self.program.stores;
+        let passes = self.program.passes();
+        let is_due =
+            |&store: &usize| passes[stores[store].value.position()] == passes[id.position()];
+        (0..stores.len()).filter(is_due).collect()
     }
 
     /// Makes `stores`, with all their loads in flight together.
@@ -84,7 +88,7 @@ impl Emitter<'_> {
         transform: Transform,
         is_spectrum: bool,
     ) -> Vec<Point> {
-        let axis = usize::from(transform.is_real && is_spectrum);
+        let axis = transform.axis_of(is_spectrum);
         let point_at = |slot: &Slot| {
             let mut point = line.clone();
             let base = Linear::natural(self.word_of(slot.base), slot.step as i64);

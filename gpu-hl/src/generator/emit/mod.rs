@@ -8,6 +8,7 @@ mod address;
 mod lanes;
 mod lines;
 mod memory;
+mod panel;
 mod processor;
 mod reuse;
 mod rows;
@@ -24,6 +25,7 @@ use super::function::{Parts, Signature, from_stored};
 use super::program::AxisSet;
 use super::spec::{Number, Spec};
 use super::{Callee, Function, Program, Reducer, Routine};
+use crate::fourier::Arrangement;
 use crate::ir::{Array, BinaryOp, Builder, Constant, Kernel, Scalar, Target, Value, Var};
 use crate::runtime::Mode;
 use crate::{Result, lang};
@@ -163,8 +165,11 @@ impl<'a> Emitter<'a> {
     fn run(&mut self) {
         if self.program.transfer.is_some() {
             self.transfer_kernel();
-        } else if let Some(bundles) = &self.spec.schedule.bundles {
-            self.line_kernel(bundles);
+        } else if let Some(arrangement) = &self.spec.schedule.lines {
+            match arrangement {
+                Arrangement::Bundles(bundles) => self.line_kernel(bundles),
+                Arrangement::Panel(panel) => self.panel_kernel(panel),
+            }
         } else if self.spec.schedule.sweep.is_some() {
             self.processor_kernel();
         } else if self.spec.schedule.reduced.is_empty() {

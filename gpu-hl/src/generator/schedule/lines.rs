@@ -2,7 +2,7 @@
 
 use super::survey::Survey;
 use super::{Hardware, Schedule};
-use crate::fourier::Bundles;
+use crate::fourier::Arrangement;
 
 impl Schedule {
     /// Tells whether the program has a transform.
@@ -12,18 +12,23 @@ impl Schedule {
         };
         let item_bytes = 2 * survey.program.dtype(id).real().size();
         let lines = self.count_tiles(survey, &self.parallel);
-        let bundles = Bundles::new(hardware.target, transform, item_bytes, lines);
+        let arrangement = Arrangement::new(hardware.target, transform, item_bytes, lines);
 
-        self.group = bundles.group_size().iter().product();
-        self.groups_per_unit = bundles.groups_per_unit();
-        self.rows.team = bundles.radices.team;
+        self.group = arrangement.group_size().iter().product();
         self.reduced.clear();
-        if transform.is_real {
-            // A lane has a real signal's items in pairs.
-            self.tiles[0].items = 2;
-            self.vector = 2;
+        match &arrangement {
+            Arrangement::Panel(panel) => self.repeats = panel.depth,
+            Arrangement::Bundles(bundles) => {
+                self.groups_per_unit = bundles.groups_per_unit();
+                self.rows.team = bundles.radices.team;
+                if transform.is_real {
+                    // A lane has a real signal's items in pairs.
+                    self.tiles[0].items = 2;
+                    self.vector = 2;
+                }
+            }
         }
-        self.bundles = Some(bundles);
+        self.lines = Some(arrangement);
         true
     }
 }

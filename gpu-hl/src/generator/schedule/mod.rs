@@ -24,7 +24,7 @@ pub(super) use self::processor::{MAX_LANES, Strip, Sweep, transfer_groups};
 use self::survey::Survey;
 use super::Program;
 use crate::Device;
-use crate::fourier::Bundles;
+use crate::fourier::Arrangement;
 use crate::ir::Target;
 
 /// The usual number of lanes in a group.
@@ -64,7 +64,7 @@ impl<'a> Hardware<'a> {
 
 #[derive(Clone, Debug, Hash)]
 pub(super) struct Schedule {
-    /// A power of two, unless there are `bundles`.
+    /// A power of two, unless there are `lines`.
     pub group: usize,
     pub tiles: SmallVec<[Tile; 4]>,
     /// The parallel axes that tiles do not cover whole, from the one along which neighbouring lanes
@@ -84,7 +84,7 @@ pub(super) struct Schedule {
     /// Only a processor has one.
     pub sweep: Option<Sweep>,
     /// Only a program with transforms has them.
-    pub bundles: Option<Bundles>,
+    pub lines: Option<Arrangement>,
 }
 
 /// The sizes that go with a schedule, and are no part of its kernel.
@@ -182,7 +182,7 @@ impl Schedule {
                 is_compensated: false,
             },
             sweep: None,
-            bundles: None,
+            lines: None,
         };
         if schedule.share_lines(&survey, hardware) {
             let cuts = Cuts {
@@ -208,7 +208,7 @@ impl Schedule {
 
     /// The lanes along each axis of a group.
     pub(super) fn group_size(&self) -> [usize; 3] {
-        (self.bundles.as_ref()).map_or([self.group, 1, 1], Bundles::group_size)
+        (self.lines.as_ref()).map_or([self.group, 1, 1], Arrangement::group_size)
     }
 
     /// The teams in a group, which are its lanes if nothing is reduced.

@@ -10,7 +10,7 @@
 
 use super::{bluestein, passes};
 pub(super) use crate::fourier::Scale;
-use crate::fourier::{Transform, fits_a_group, small_factors};
+use crate::fourier::{Arrangement, Transform, small_factors};
 use crate::generator::Function;
 use crate::generator::layout::Extents;
 use crate::ir::BinaryOp;
@@ -189,5 +189,5 @@ impl Along {
 pub(super) fn fits(x: &Untyped, len: usize, is_strided: bool) -> bool {
     let target = x.graph().stream.device().target();
     let item_bytes = complex_type(x.dtype()).size();
-    fits_a_group(target, len, item_bytes, is_strided) && small_factors(len).1 == 1
+    Arrangement::fits(target, len, item_bytes, is_strided)
 }

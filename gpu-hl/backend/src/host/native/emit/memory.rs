@@ -20,6 +20,14 @@ pub(super) struct Addresses {
     lane_step: i64,
 }
 
+impl Addresses {
+    /// Whether an access of so many `columns` is to two adjacent scalars that fill a vector's lanes.
+    fn has_pairs(&self, columns: usize) -> bool {
+        let size = self.scalar.size() as i64;
+        columns == 2 && size >= 4 && self.column == size
+    }
+}
+
 /// Where every lane of a gang goes.
 enum Targets {
     /// The first lane's address, and the bytes from each lane's to the next.
@@ -238,7 +246,42 @@ impl Emitter<'_, '_> {
         };
         match self.span(at, targets, columns) {
             Some(span) => self.load_span(scalar, &span, columns),
+            None if at.has_pairs(columns) => self.load_pairs(at, targets),
             None => (0..columns).map(|n| column(self, n)).collect(),
+        }
+    }
+
+    /// Loads each lane's two scalars, such as a complex number's, in one piece.
+    fn load_pairs(&mut self, at: &Addresses, targets: &Targets) -> Vec<Form> {
+        let ty = vector_type(at.scalar);
+        let load = |this: &mut Self, lane: usize, ty: Type| {
+            let address = this.target(at, targets, lane, 0);
+            this.b.ins().load(ty, ACCESS, address, 0)
+        };
+        let rows: Vectors = if at.scalar.size() == 8 {
+            (0..self.width).map(|lane| load(self, lane, ty)).collect()
+        } else {
+            let pairs = self.assemble(Scalar::F64, |this, lane| load(this, lane, types::F64));
+            pairs.iter().map(|&row| self.view(ty, row)).collect()
+        };
+        let columns = self.deinterleave(&rows, 2).into_iter();
+        columns
+            .map(|vectors| Form::varying(at.scalar, vectors, Default::default()))
+            .collect()
+    }
+
+    fn store_pairs(&mut self, at: &Addresses, targets: &Targets, values: &[Form]) {
+        let columns: Vec<_> = values.iter().map(|form| self.vectors(form)).collect();
+        let rows = self.interleave(&columns);
+        for lane in 0..self.width {
+            let pair = if at.scalar.size() == 8 {
+                rows[lane]
+            } else {
+                let pairs = self.view(types::I64X2, rows[lane / 2]);
+                self.b.ins().extractlane(pairs, (lane % 2) as u8)
+            };
+            let address = self.target(at, targets, lane, 0);
+            self.b.ins().store(ACCESS, pair, address, 0);
         }
     }
 
@@ -266,6 +309,9 @@ impl Emitter<'_, '_> {
     fn store_all(&mut self, at: &Addresses, targets: &Targets, values: &[Form]) {
         if let Some(span) = self.span(at, targets, values.len()) {
             return self.store_span(at.scalar, &span, values);
+        }
+        if at.has_pairs(values.len()) {
+            return self.store_pairs(at, targets, values);
         }
         if let Targets::Even(first, step) = *targets
             && step == at.scalar.size() as i64
