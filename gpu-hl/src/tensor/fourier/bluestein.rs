@@ -15,7 +15,7 @@ use crate::tensor::Site;
 use crate::tensor::element::Class;
 use crate::tensor::graph::{IndexMap, Move, Untyped};
 use crate::tensor::manipulation::Region;
-use crate::{DType, Result};
+use crate::{AsViewMut, Buffer, DType, Element, Result, Stream};
 
 /// The length of the convolution: a power of two times a small number, since those are the fastest.
 pub(super) fn padded_len(len: usize) -> usize {
@@ -59,15 +59,10 @@ pub(super) fn transform(along: Along, x: &Untyped) -> Result<Untyped> {
 /// The chirp, and the spectrum of what it is convolved with, in the precision of `like`.
 fn tables(site: Site, like: &Untyped, len: usize) -> Result<[Untyped; 2]> {
     let graph = like.graph();
-    let power = |j: usize| (j as u128).pow(2) % (2 * len as u128);
-    let roots = (0..len).map(|j| root_of_unity(power(j) as usize, 2 * len));
+    let narrow = |root: Complex<f64>| Complex::new(root.re as f32, root.im as f32);
     let bytes = match like.dtype() {
-        DType::ComplexF32 => {
-            let narrow = |root: Complex<f64>| Complex::new(root.re as f32, root.im as f32);
-            let roots = Vec::from_iter(roots.map(narrow));
-            graph.stream.upload(&roots)?.reinterpret()
-        }
-        _ => graph.stream.upload(&Vec::from_iter(roots))?.reinterpret(),
+        DType::ComplexF32 => upload_chirp(&graph.stream, len, narrow)?,
+        _ => upload_chirp(&graph.stream, len, |root| root)?,
     };
     let chirp = Untyped::from_bytes(graph, site, bytes, like.dtype(), &[len])?;
 
@@ -86,4 +81,23 @@ fn tables(site: Site, like: &Untyped, len: usize) -> Result<[Untyped; 2]> {
     let tail = Region::whole(&[padded]).narrowed(0, padded - (len - 1), len - 1);
     let weights = (along.resized(&conjugate, padded)?).assigned(site, tail, &mirrored)?;
     Ok([chirp, along.complex(&weights)?])
+}
+
+/// The device's memory is taken first and filled in pieces, so a length beyond it is an error.
+fn upload_chirp<T: Element>(
+    stream: &Stream,
+    len: usize,
+    rounded: fn(Complex<f64>) -> T,
+) -> Result<Buffer<u8>> {
+    const PIECE: usize = 1 << 16;
+
+    let mut chirp = stream.zeros::<T>(len)?;
+    let power = |j: usize| (j as u128).pow(2) % (2 * len as u128);
+    let item = |j: usize| rounded(root_of_unity(power(j) as usize, 2 * len));
+    for start in (0..len).step_by(PIECE) {
+        let places = start..len.min(start + PIECE);
+        let piece = Vec::from_iter(places.clone().map(item));
+        stream.copy(&piece[..], &mut chirp.slice_mut(places)?)?;
+    }
+    Ok(chirp.reinterpret())
 }
