@@ -5,7 +5,8 @@ use std::fmt::Debug;
 use anyhow::{Result, bail, ensure};
 use bytemuck::Pod;
 use fastrand::Rng;
-use gpu_hl::tensor::AnyTensor;
+use gpu_hl::tensor::{AnyTensor, NewAxis};
+use gpu_hl::{DType, s};
 use rayon::prelude::*;
 
 /// `len` values from `draw`. The same seed gives the same values.
@@ -60,6 +61,20 @@ pub(crate) fn check_within(
 /// Fails unless the norm of the difference is at most `tolerance` times that of `expected`, and
 /// gives their ratio. It is computed on the device, so large tensors are quick to check.
 pub(crate) fn check_norm(got: &AnyTensor, expected: &AnyTensor, tolerance: f64) -> Result<f64> {
+    check_by(|x| x.norm(..), got, expected, tolerance)
+}
+
+/// The same by the largest magnitude, so that one wrong element among millions fails.
+pub(crate) fn check_elements(got: &AnyTensor, expected: &AnyTensor, tolerance: f64) -> Result<f64> {
+    check_by(|x| x.abs().max(..), got, expected, tolerance)
+}
+
+fn check_by(
+    norm: fn(&AnyTensor) -> AnyTensor,
+    got: &AnyTensor,
+    expected: &AnyTensor,
+    tolerance: f64,
+) -> Result<f64> {
     // Stored first, so that the result comes from the kernels that are timed.
     got.evaluate()?;
     expected.evaluate()?;
@@ -69,14 +84,23 @@ pub(crate) fn check_norm(got: &AnyTensor, expected: &AnyTensor, tolerance: f64) 
         got.shape(),
         expected.shape()
     );
-    let expected = expected.flatten();
-    let ratio = (got.flatten() - &expected).norm(..) / expected.norm(..);
+    let wide = expected.dtype().promote(DType::F32);
+    let expected = expected.flatten().cast_to(wide);
+    let ratio = norm(&(got.flatten() - &expected)) / norm(&expected);
     let ratio = f64::from(ratio.cast::<f32>().item()?);
     ensure!(
         ratio <= tolerance,
         "the result is off by {ratio:.1e} of its norm"
     );
     Ok(ratio)
+}
+
+/// A matrix product in `f64`, from element-wise work and a sum.
+pub(crate) fn product_by_definition(left: &AnyTensor, right: &AnyTensor) -> AnyTensor {
+    let wide = left.dtype().promote(DType::F64);
+    let rows = left.cast_to(wide).at(s![..., NewAxis]);
+    let columns = right.cast_to(wide).at(s![..., NewAxis, .., ..]);
+    (rows * columns).sum(-2)
 }
 
 pub(crate) fn check_same<T: Pod + Debug + Sync>(got: &[T], expected: &[T]) -> Result<()> {

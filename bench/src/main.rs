@@ -3,10 +3,12 @@
 
 mod cuda;
 mod data;
+mod foreign;
 mod items;
 mod peer;
 mod python;
 mod rows;
+mod survey;
 mod sweep;
 mod tensors;
 mod timing;
@@ -40,6 +42,14 @@ struct Args {
     /// print a table. The filters then choose among its lines.
     #[arg(long, value_name = "SEED", conflicts_with = "against_numpy")]
     against_cufft: Option<u64>,
+    /// The same for matrix products, against cuBLAS.
+    #[arg(long, value_name = "SEED", conflicts_with_all = ["against_numpy", "against_cufft"])]
+    against_cublas: Option<u64>,
+    /// Run no row. Time these matrix products against cuBLAS, and print a table. Each is written
+    /// TYPE-[BATCHx]MxNxK[-nt], where a `t` marks a transposed factor.
+    #[arg(long, value_name = "PRODUCTS", value_delimiter = ',')]
+    #[arg(conflicts_with_all = ["against_numpy", "against_cufft", "against_cublas"])]
+    matmul: Vec<rows::products::Problem>,
     /// Be one of the processes that `runtime-warm-start` times.
     #[arg(long, hide = true, value_name = "SELECTOR")]
     first_snippet: Option<String>,
@@ -89,6 +99,12 @@ fn main() -> ExitCode {
     }
     if let Some(seed) = args.against_cufft {
         return rows::fourier::survey::run(&args, seed).report();
+    }
+    if let Some(seed) = args.against_cublas {
+        return rows::products::survey::run(&args, seed).report();
+    }
+    if !args.matmul.is_empty() {
+        return survey::run(&args, args.matmul.clone()).report();
     }
     let rows: Vec<_> = rows::all().filter(|row| args.wants(row.name)).collect();
     let programs: Vec<_> = tensors::all().filter(|row| args.wants(row.name)).collect();

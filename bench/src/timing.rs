@@ -150,6 +150,17 @@ pub(crate) fn alone(mut work: Work<'_>) -> Result<f64> {
     Ok(median_ms(samples.collect::<Result<_>>()?))
 }
 
+/// As [`compare`], or with no peer only our time.
+pub(crate) fn compare_if_any(ours: Work<'_>, peer: Option<Work<'_>>) -> Result<Times> {
+    match peer {
+        Some(peer) => compare(ours, peer),
+        None => Ok(Times {
+            ours_ms: alone(ours)?,
+            peer_ms: None,
+        }),
+    }
+}
+
 /// As [`compare`], but each call starts on an idle device and is waited for, so that launches
 /// cannot hide one another.
 pub(crate) fn compare_latency(ours: Work<'_>, peer: Work<'_>) -> Result<Times> {

@@ -1,16 +1,11 @@
-//! Kernels in Rust, with their checks on, against the same in CUDA C and against cuBLAS. Three are
-//! the examples' own.
+//! Kernels in Rust, with their checks on, against the same in CUDA C. Two are the examples' own.
 
 #[path = "../../../gpu-hl/examples/peak_rate/chains.rs"]
 mod chains;
 #[path = "../../../gpu-hl/examples/nbody/gravity.rs"]
 pub(super) mod gravity;
-#[path = "../../../gpu-hl/examples/matrix_product/tiled.rs"]
-mod tiled;
 
 use anyhow::{Result, ensure};
-use cudarc::cublas::sys::cublasOperation_t::CUBLAS_OP_N;
-use cudarc::cublas::{CudaBlas, Gemm, GemmConfig};
 use gpu_hl::prelude::*;
 
 use self::chains::{CHAINS, STEPS};
@@ -35,11 +30,6 @@ pub(super) const ROWS: &[Row] = &[
         name: "kernel-gather",
         device: "cuda",
         run: gathering,
-    },
-    Row {
-        name: "kernel-sgemm",
-        device: "cuda",
-        run: matrices,
     },
 ];
 
@@ -178,56 +168,5 @@ fn gathering(setup: &Setup) -> Result<Times> {
     };
     let times = compare(Work::on(stream, ours), peer.work(launch))?;
     check(&setup.download(&c)?, len, |i| a[index[i] as usize])?;
-    Ok(times)
-}
-
-fn matrices(setup: &Setup) -> Result<Times> {
-    let stream = &setup.stream;
-    let peer = CudaPeer::new(setup)?;
-    let tiles = tiled::Tiles::fitting(setup.stream.device());
-    let n = setup.size(8192).next_multiple_of(256);
-    let [a, b] = [1, 2].map(|seed| random(n * n, seed, |rng| rng.f32() - 0.5));
-    let device_a = stream.upload(&a)?;
-    let device_b = stream.upload(&b)?;
-    let mut c = stream.zeros(n * n)?;
-    let their_a = peer.stream.clone_htod(&a)?;
-    let their_b = peer.stream.clone_htod(&b)?;
-    // Its default mode has no TF32.
-    let blas = CudaBlas::new(peer.stream.clone())?;
-    let mut their_c = peer.stream.alloc_zeros(n * n)?;
-    let side = n as i32;
-    let config = GemmConfig {
-        transa: CUBLAS_OP_N,
-        transb: CUBLAS_OP_N,
-        m: side,
-        n: side,
-        k: side,
-        alpha: 1f32,
-        lda: side,
-        ldb: side,
-        beta: 0.0,
-        ldc: side,
-    };
-    // SAFETY: each matrix has `n` by `n` elements. cuBLAS is column-major, so the factors change
-    // places.
-    let multiply = || Ok(unsafe { blas.gemm(config, &their_b, &their_a, &mut their_c) }?);
-
-    let product = tiled::product::compile(stream.device(), tiles)?;
-    let ours = || {
-        product.launch(
-            stream,
-            tiles.config(n, n),
-            (n as u32, &device_a, &device_b, &mut c),
-        )
-    };
-    let times = compare(Work::on(stream, ours), peer.work(multiply))?;
-    let expected: Vec<f32> = peer.stream.clone_dtoh(&their_c)?;
-    // The sums are near 7, and may be added in another order.
-    let agree = setup
-        .download(&c)?
-        .iter()
-        .zip(&expected)
-        .all(|(ours, theirs)| (ours - theirs).abs() < 1e-3);
-    ensure!(agree, "the product differs from cuBLAS's");
     Ok(times)
 }

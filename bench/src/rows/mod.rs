@@ -7,6 +7,7 @@ pub(crate) mod fourier;
 mod histograms;
 mod host;
 mod kernels;
+pub(crate) mod products;
 mod quantized;
 mod reductions;
 mod runtime;
@@ -68,7 +69,7 @@ pub(crate) fn all() -> impl Iterator<Item = &'static Row> {
     basics
         .into_iter()
         .chain(primitives)
-        .chain([fourier::ROWS, fourier::first_call::ROWS])
+        .chain([fourier::ROWS, fourier::first_call::ROWS, products::ROWS])
         .chain([cliffs::ROWS, sizes::ROWS, cold_start::ROWS, host::ROWS])
         .chain([fourier::HOST_ROWS])
         .flatten()

@@ -5,6 +5,7 @@ mod fields;
 pub(crate) mod first_call;
 mod fourier;
 mod peers;
+mod products;
 mod trial;
 
 use std::time::Instant;
@@ -136,6 +137,17 @@ const FOURIER: &[Program] = &[
     },
 ];
 
+const PRODUCTS: &[Program] = &[Program {
+    name: "matmul-gated",
+    run: products::gated,
+    python: "gated",
+    dtype: "bfloat16",
+    full_sizes: &[16384, 4096, 1024],
+    tiny_sizes: &[9, 24, 17],
+    peers: &["torch", "compile"],
+    ..SOFTMAX
+}];
+
 const ON_THE_HOST: &[Program] = &[
     Program {
         device: "host",
@@ -146,6 +158,16 @@ const ON_THE_HOST: &[Program] = &[
         device: "host",
         peers: &[NUMPY],
         ..array!("host-heat", heat, [2048, 100], [24, 10])
+    },
+    Program {
+        name: "host-matmul",
+        device: "host",
+        run: products::square,
+        python: "matmul",
+        full_sizes: &[2048],
+        tiny_sizes: &[70],
+        peers: &[NUMPY],
+        ..SOFTMAX
     },
 ];
 
@@ -170,7 +192,7 @@ const FIELDS: [&[Program]; 5] = [
 pub(crate) fn all() -> impl Iterator<Item = &'static Program> {
     [ARRAYS]
         .into_iter()
-        .chain([FOURIER])
+        .chain([FOURIER, PRODUCTS])
         .chain(FIELDS)
         .chain([ON_THE_HOST])
         .flatten()

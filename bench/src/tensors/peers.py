@@ -170,6 +170,10 @@ def deconvolve(guess: Array, image: Array, otf: Array) -> State:
     return (guess * xp.fft.irfftn(xp.fft.rfftn(image / blurred) * xp.conj(otf)),)
 
 
+def gated(x: Array, w: Array, v: Array) -> Array:
+    return xp.nn.functional.silu(x @ w) * (x @ v)
+
+
 LATTICE_X = [0, 1, 0, -1, 0, 1, -1, -1, 1]
 LATTICE_Y = [0, 0, 1, 0, -1, 1, 1, -1, -1]
 LATTICE_WEIGHTS = [4 / 9] + [1 / 9] * 4 + [1 / 36] * 4
@@ -286,6 +290,11 @@ def prepare(program: str, dtype: str, sizes: list[int]) -> tuple[Callable, list[
             image = positive(side, side, side)
             psf = abs(normal(side, side, side))
             return compiled_loop(deconvolve, steps), [image, image, xp.fft.rfftn(psf / psf.sum())]
+        case "gated", [rows, columns, inner]:
+            shapes = [(rows, inner), (inner, columns), (inner, columns)]
+            return compiled(gated), [normal(*shape, dtype=dtype) for shape in shapes]
+        case "matmul", [side]:
+            return xp.matmul, [normal(side, side), normal(side, side)]
         case "lattice", [height, width, steps]:
             tables = [LATTICE_X, LATTICE_Y, LATTICE_WEIGHTS]
             cx, cy, weights = (xp.array(table, dtype).reshape(9, 1, 1) for table in tables)

@@ -146,7 +146,9 @@ impl Peers {
 }
 
 fn runs(peer: &Peer, program: &Program, stands_in: bool) -> bool {
-    stands_in || program.peers.contains(&peer.name)
+    // NumPy has no such type.
+    let can_stand_in = program.dtype != "bfloat16";
+    (stands_in && can_stand_in) || program.peers.contains(&peer.name)
 }
 
 fn request(program: &Program, small: bool, samples: usize) -> Value {

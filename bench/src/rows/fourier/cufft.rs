@@ -6,11 +6,10 @@ use anyhow::{Result, bail};
 use cudarc::cufft::sys::cufftType;
 use cudarc::cufft::{CudaFft, FftDirection, result, sys};
 use gpu_hl::prelude::*;
-use gpu_hl::raw::Handle;
-use gpu_hl::tensor::Known;
 
 use super::problem::{Kind, Problem};
 use crate::cuda::CudaPeer;
+use crate::foreign::Foreign;
 use crate::rows::{Setup, Skip};
 use crate::timing::Work;
 
@@ -91,36 +90,4 @@ fn plan(peer: &CudaPeer, problem: &Problem, kind: cufftType) -> Result<CudaFft> 
     Ok(CudaFft::plan_many(
         &lengths, layout, inner, 1, layout, inner, 1, kind, batch, stream,
     )?)
-}
-
-/// A tensor whose memory cuFFT uses on the peer's stream, so that our runtime is not in its times.
-struct Foreign {
-    tensor: AnyTensor,
-    address: u64,
-}
-
-impl Foreign {
-    /// Copies `tensor` to memory that no other has, and waits for that.
-    fn new(tensor: &AnyTensor) -> Result<Self> {
-        match tensor.dtype() {
-            DType::F32 => Self::of::<f32>(tensor),
-            DType::F64 => Self::of::<f64>(tensor),
-            DType::ComplexF32 => Self::of::<Complex<f32>>(tensor),
-            _ => Self::of::<Complex<f64>>(tensor),
-        }
-    }
-
-    fn of<T: Known>(tensor: &AnyTensor) -> Result<Self> {
-        let stream = tensor.stream();
-        let mut own = tensor.typed::<T>()?;
-        let memory = stream.with_raw([(&mut own.view_mut()?).into()], |_, [memory]| memory)?;
-        let Handle::CudaMemory(address) = memory else {
-            bail!("a CUDA device has CUDA's handles");
-        };
-        stream.wait()?;
-        Ok(Self {
-            tensor: own.into_any(),
-            address,
-        })
-    }
 }

@@ -46,13 +46,7 @@ impl Peer {
 
     /// The times of `ours` and of cuFFT, which may overwrite its result.
     pub(super) fn compare(self, ours: Work<'_>) -> Result<Times> {
-        match &self.cufft {
-            Some(cufft) => timing::compare(ours, cufft.work()),
-            None => Ok(Times {
-                ours_ms: timing::alone(ours)?,
-                peer_ms: None,
-            }),
-        }
+        timing::compare_if_any(ours, self.cufft.as_ref().map(Cufft::work))
     }
 }
 

@@ -1,80 +1,47 @@
 //! Thirty transforms of shapes that are drawn from a seed, and that nobody has tuned for.
 
 use std::ops::RangeInclusive;
-use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use fastrand::Rng;
 use gpu_hl::prelude::*;
 use gpu_hl::tensor::{next_fast_len, next_fast_real_len};
-use rayon::prelude::*;
 
 use super::peer::Peer;
 use super::problem::{Kind, Problem};
 use crate::Args;
 use crate::rows::Setup;
-use crate::timing::{Times, Work};
+use crate::survey::{self, Measurement, Surveyed};
+use crate::timing::Work;
 
 const KINDS: [Kind; 3] = [Kind::Complex, Kind::Real, Kind::RealInverse];
 
-/// Prints a table, with a row for each shape that the filters leave.
 pub(crate) fn run(args: &Args, seed: u64) -> Result<()> {
-    let start = Instant::now();
-    let device = Device::open(args.device.as_deref().unwrap_or("cuda"))?;
-    let mut problems = problems(seed, args.small);
-    problems.retain(|problem| args.wants(&problem.to_string()));
-    ensure!(!problems.is_empty(), "no shape matches");
-    // Compiling takes longer than timing, so all the cores share it.
-    let inputs = problems
-        .par_iter()
-        .map(|problem| prepare(&device, problem, args.small));
-    let inputs: Vec<_> = inputs.collect();
-
-    println!("| Transform | Kernels | Ours, ms | cuFFT's, ms | Ratio | Difference |");
-    println!("|---|---|---|---|---|---|");
-    let mut ratios = Vec::new();
-    let mut failures = 0;
-    for (problem, input) in problems.iter().zip(inputs) {
-        match input.and_then(|(setup, input)| report(&setup, problem, &input)) {
-            Ok(ratio) => ratios.extend(ratio),
-            Err(error) => {
-                eprintln!("{problem}: FAILED: {error:#}");
-                failures += 1;
-            }
-        }
-    }
-    if let Some(least) = ratios.iter().copied().reduce(f64::min) {
-        let logarithms: f64 = ratios.iter().copied().map(f64::ln).sum();
-        let mean = (logarithms / ratios.len() as f64).exp();
-        println!("\nThe least ratio is {least:.2}, and the geometric mean {mean:.2}.");
-    }
-    eprintln!("On {device}, in {:.1} s.", start.elapsed().as_secs_f64());
-    ensure!(failures == 0, "{failures} shapes failed");
-    Ok(())
+    survey::run(args, problems(seed, args.small))
 }
 
-/// The input, on a stream of its own that has done the transform once.
-fn prepare(device: &Device, problem: &Problem, small: bool) -> Result<(Setup, AnyTensor)> {
-    let setup = Setup::new(device, small)?;
-    let input = problem.input(&setup.stream)?;
-    problem.solve(&input).evaluate()?;
-    setup.stream.wait()?;
-    Ok((setup, input))
-}
+impl Surveyed for Problem {
+    const TITLES: [&str; 3] = ["Transform", "Kernels", "cuFFT"];
 
-/// Prints one row, and gives its ratio.
-fn report(setup: &Setup, problem: &Problem, input: &AnyTensor) -> Result<Option<f64>> {
-    let kernels = problem.solve(input).plan()?.kernels().len();
-    let peer = Peer::new(setup, problem, input)?;
-    let difference = peer.check(&problem.solve(input))?;
-    let ours = Work::on(&setup.stream, || problem.solve(input).evaluate());
-    let Times { ours_ms, peer_ms } = peer.compare(ours.briefly())?;
-    let against_peer = match peer_ms {
-        Some(peer_ms) => format!("{peer_ms:.4} | {:.2}", peer_ms / ours_ms),
-        None => " | ".into(),
-    };
-    println!("| {problem} | {kernels} | {ours_ms:.4} | {against_peer} | {difference:.1e} |");
-    Ok(peer_ms.map(|peer_ms| peer_ms / ours_ms))
+    type Input = AnyTensor;
+
+    fn prepare(&self, setup: &Setup) -> Result<AnyTensor> {
+        let input = self.input(&setup.stream)?;
+        self.solve(&input).evaluate()?;
+        Ok(input)
+    }
+
+    fn measure(&self, setup: &Setup, input: &AnyTensor) -> Result<Measurement> {
+        let kernels = self.solve(input).plan()?.kernels().len();
+        let peer = Peer::new(setup, self, input)?;
+        let difference = peer.check(&self.solve(input))?;
+        let ours = Work::on(&setup.stream, || self.solve(input).evaluate());
+        Ok(Measurement {
+            detail: kernels.to_string(),
+            times: peer.compare(ours.briefly())?,
+            difference,
+        })
+    }
 }
 
 /// A microscope's small volume in each kind, and three of each family, the third in `f64`.
