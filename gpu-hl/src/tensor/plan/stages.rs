@@ -478,7 +478,7 @@ impl<'a> Stages<'a> {
             .saturating_mul(extra_sectors * COST_OF_A_SECTOR);
         code_grows
             || repeats
-                .saturating_mul(amount.cost - 1)
+                .saturating_mul(amount.cost.saturating_sub(1))
                 .saturating_add(gathering)
                 > storing
     }
