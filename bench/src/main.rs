@@ -34,6 +34,10 @@ struct Args {
     /// Use tiny inputs, to check that the rows work. Their names then end in `/small`.
     #[arg(long)]
     small: bool,
+    /// Run no row. Time convolutions by each method, and other filters, against `cupyx.scipy`. The
+    /// filters then choose among those cases.
+    #[arg(long, conflicts_with_all = ["against_numpy", "peers_from"])]
+    against_scipy: bool,
     #[command(flatten)]
     peers: tensors::Options,
     #[command(flatten)]
@@ -94,6 +98,9 @@ fn main() -> ExitCode {
     let mut settings = gpu_hl::cache::settings();
     settings.enabled = false;
     gpu_hl::cache::configure(settings);
+    if args.against_scipy {
+        return tensors::filters::run(&args).report();
+    }
     if args.sweep.against_numpy {
         return sweep::run(&args).report();
     }

@@ -36,8 +36,8 @@ const INTEL_WHEELS: [&str; 3] = [
     "tbb==2023.2.0",
 ];
 
-/// What tensors are tested against. It needs Python 3.11.
-const NUMPY_WHEEL: &str = "numpy==2.4.6";
+/// What tensors are tested against. They need Python 3.11.
+const PYTHON_WHEELS: [&str; 2] = ["numpy==2.4.6", "scipy==1.17.1"];
 
 /// Oclgrind installs no vendor file, so that it is never chosen by accident.
 const OCLGRIND: [&str; 3] = [
@@ -65,7 +65,7 @@ pub(crate) fn run(shell: &Shell, args: &Args) -> Result<()> {
     } else {
         install_wheels(shell, &wheels(), &WHEELS)?;
     }
-    install_wheels(shell, &python_packages(), &[NUMPY_WHEEL])?;
+    install_wheels(shell, &python_packages(), &PYTHON_WHEELS)?;
     if args.nccl {
         install_wheels(shell, &nccl_wheel(), &[NCCL_WHEEL])?;
     }

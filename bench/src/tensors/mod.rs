@@ -2,6 +2,7 @@
 
 mod arrays;
 mod fields;
+pub(crate) mod filters;
 pub(crate) mod first_call;
 mod fourier;
 mod peers;

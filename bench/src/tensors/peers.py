@@ -7,6 +7,7 @@ the time of one call, which compiles the program if this is its first.
 """
 
 import functools
+import importlib
 import json
 import math
 import os
@@ -256,6 +257,13 @@ def compiled_monte_carlo(draws: int) -> Callable:
     return jit(lambda s: xp.clip(s * xp.exp(0.2 * normal(draws) + 0.03) - 100, 0, None).mean())
 
 
+def scipy_function(name: str) -> Callable:
+    """Such as `ndimage.shift`, from the SciPy that goes with the library."""
+    module, function = name.split(".")
+    package = "cupyx.scipy" if PEER == "cupy" else "scipy"
+    return getattr(importlib.import_module(f"{package}.{module}"), function)
+
+
 def prepare(program: str, dtype: str, sizes: list[int]) -> tuple[Callable, list[Array]]:
     """A program, and its inputs."""
     match program, sizes:
@@ -315,6 +323,16 @@ def prepare(program: str, dtype: str, sizes: list[int]) -> tuple[Callable, list[
             shapes = [(inputs, hidden), (hidden,), (hidden, classes), (classes,)]
             parameters = [0.05 * normal(*shape, dtype=dtype) for shape in shapes]
             return network, [normal(batch, inputs, dtype=dtype), *parameters]
+        case "ndimage.convolve" | "signal.fftconvolve", shapes:
+            rank = len(shapes) // 2
+            mode = "reflect" if program == "ndimage.convolve" else "same"
+            function = functools.partial(scipy_function(program), mode=mode)
+            return function, [normal(*shapes[:rank]), positive(*shapes[rank:])]
+        case "ndimage.gaussian_filter" | "ndimage.uniform_filter", [*shape, width]:
+            return lambda x: scipy_function(program)(x, width), [normal(*shape)]
+        case "ndimage.shift", shape:
+            shift = scipy_function(program)
+            return lambda x: shift(x, 0.25, order=1, mode="grid-wrap"), [normal(*shape)]
     raise ValueError(f"there is no program {program} of the sizes {sizes}")
 
 

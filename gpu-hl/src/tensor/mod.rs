@@ -27,6 +27,7 @@ mod element;
 mod elementwise;
 #[cfg(feature = "npy")]
 mod files;
+pub mod filters;
 mod fourier;
 mod graph;
 mod indexing;

@@ -7,6 +7,7 @@ mod collectives;
 mod copies;
 mod devices;
 mod failures;
+mod filters;
 mod graphs;
 mod images;
 mod info;
@@ -91,6 +92,10 @@ pub(crate) const ALL: &[Group] = &[
     Group {
         name: "tensors",
         cases: tensors::CASES,
+    },
+    Group {
+        name: "filters",
+        cases: filters::CASES,
     },
     Group {
         name: "sums",

@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 pub use self::axes::broadcast_arrays;
 pub use self::padding::Padding;
-pub(super) use self::shifting::roll;
+pub(super) use self::padding::{pad, pad_constant};
+pub(super) use self::shifting::{flip, roll};
 use super::Site;
 use super::graph::{IndexMap, Move, Operation, Source, Untyped};
 use crate::Result;

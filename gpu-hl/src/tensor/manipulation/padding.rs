@@ -76,7 +76,7 @@ fn frame(site: Site, inner: &[usize], widths: &[(usize, usize)]) -> Result<(Exte
     Ok((outer, interior))
 }
 
-fn pad_constant(
+pub(in crate::tensor) fn pad_constant(
     x: &Untyped,
     site: Site,
     widths: &[(usize, usize)],
@@ -89,7 +89,12 @@ fn pad_constant(
     background.assigned(site, interior, x)
 }
 
-fn pad(x: &Untyped, site: Site, widths: &[(usize, usize)], padding: Padding) -> Result<Untyped> {
+pub(in crate::tensor) fn pad(
+    x: &Untyped,
+    site: Site,
+    widths: &[(usize, usize)],
+    padding: Padding,
+) -> Result<Untyped> {
     if padding == Padding::Zeros {
         return pad_constant(x, site, widths, 0.into());
     }

@@ -60,7 +60,7 @@ impl<T: DataType> Tensor<T> {
     }
 }
 
-fn flip(x: &Untyped, site: Site, axes: &AxisList) -> Result<Untyped> {
+pub(in crate::tensor) fn flip(x: &Untyped, site: Site, axes: &AxisList) -> Result<Untyped> {
     let mask = axes.mask(site, x.shape())?;
     let mut map = IndexMap::identity(x.shape());
     for (axis, &extent) in x.shape().iter().enumerate() {

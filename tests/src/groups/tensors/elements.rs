@@ -29,7 +29,7 @@ macro_rules! with_type {
 }
 
 /// The tensor of one axis whose elements have these bytes.
-pub(super) fn from_bytes(stream: &Stream, dtype: DType, bytes: &[u8]) -> Result<AnyTensor> {
+pub(crate) fn from_bytes(stream: &Stream, dtype: DType, bytes: &[u8]) -> Result<AnyTensor> {
     fn upload<T: Known + bytemuck::Pod>(stream: &Stream, bytes: &[u8]) -> AnyTensor {
         let elements = bytes
             .chunks(size_of::<T>())
@@ -45,7 +45,7 @@ pub(super) fn from_bytes(stream: &Stream, dtype: DType, bytes: &[u8]) -> Result<
 }
 
 /// The bytes of the elements, row by row.
-pub(super) fn to_bytes(x: &AnyTensor) -> Result<Vec<u8>> {
+pub(crate) fn to_bytes(x: &AnyTensor) -> Result<Vec<u8>> {
     fn download<T: Known + bytemuck::Pod>(x: &AnyTensor) -> Result<Vec<u8>> {
         Ok(bytemuck::cast_slice(&x.typed::<T>()?.to_vec()?).to_vec())
     }

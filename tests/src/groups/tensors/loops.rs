@@ -19,7 +19,7 @@ fn scrambled(step: usize, end: usize) -> usize {
 }
 
 /// The kernels that `work` compiles.
-fn count_compiles(work: impl FnOnce() -> Result<()>) -> Result<usize> {
+pub(crate) fn count_compiles(work: impl FnOnce() -> Result<()>) -> Result<usize> {
     let compiled = Arc::new(AtomicUsize::new(0));
     let counter = compiled.clone();
     let hook = profile::install(Arc::new(move |activity: &Activity| {

@@ -1,16 +1,16 @@
 //! Tensors give NumPy's answers, fused or not.
 
 mod accuracy;
-mod dice;
+pub(super) mod dice;
 mod dlpack;
-mod elements;
+pub(super) mod elements;
 mod endurance;
 mod files;
 mod functions;
 mod fusion;
 mod indexing;
 mod levels;
-mod loops;
+pub(super) mod loops;
 mod mistakes;
 mod ndarrays;
 mod numpy;

@@ -245,6 +245,7 @@ impl Tester {
 
 /// The functions that compute nothing that NumPy does. Other cases test them.
 const WITHOUT_COUNTERPART: &str = "\
+    convolve correlate gaussian_filter shift shift_by_fft uniform_filter \
     apply apply_as dtype evaluate from_any_array from_array from_buffer from_dlpack \
     from_ndarray from_slice from_vec into_any into_any_array into_array into_dlpack is_empty \
     item len map plan rank save_npy save_npz shape stream to to_ndarray to_vec typed view view_mut \
