@@ -73,6 +73,14 @@ pub enum FaultKind {
         /// What the kernel says of it.
         message: String,
     },
+    /// A matrix does not suit a function of linear algebra.
+    #[non_exhaustive]
+    Matrix {
+        /// Its position in the batch, counted row by row.
+        index: u64,
+        /// What is wrong with it, such as "is singular".
+        defect: String,
+    },
 }
 
 // No other crate can write out what is `#[non_exhaustive]`, so gpu-hl's own use these.
@@ -121,6 +129,10 @@ impl FaultKind {
 
     pub fn assertion(message: String) -> Self {
         Self::Assertion { message }
+    }
+
+    pub fn matrix(index: u64, defect: String) -> Self {
+        Self::Matrix { index, defect }
     }
 }
 
@@ -196,6 +208,9 @@ impl fmt::Display for Fault {
                 )
             }
             FaultKind::Assertion { message } => write!(f, ": assertion failed: {message}"),
+            FaultKind::Matrix { index, defect } => {
+                write!(f, ": matrix {index} of the batch {defect}")
+            }
         }
     }
 }

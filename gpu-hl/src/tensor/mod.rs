@@ -23,6 +23,7 @@ mod creation;
 mod cumulative;
 mod display;
 pub mod dlpack;
+mod einsum;
 mod element;
 mod elementwise;
 #[cfg(feature = "npy")]
@@ -31,6 +32,7 @@ pub mod filters;
 mod fourier;
 mod graph;
 mod indexing;
+mod linalg;
 mod manipulation;
 mod mapping;
 #[cfg(feature = "ndarray")]

@@ -91,7 +91,7 @@ fn with_new_axis(site: Site, tensor: &Untyped, position: usize) -> Result<Untype
     tensor.reshaped(site, &shape)
 }
 
-fn matmul(left: &Untyped, site: Site, right: Input<'_>) -> Result<Untyped> {
+pub(super) fn matmul(left: &Untyped, site: Site, right: Input<'_>) -> Result<Untyped> {
     let [left, right] = promoted(left, site, right)?;
     let [left_batch, right_batch] = [&left, &right].map(|tensor| tensor.rank().saturating_sub(2));
     let inner = left.shape().last();
@@ -154,9 +154,9 @@ fn tensordot(
     let [height, depth, width] = [&rows, &inner, &columns].map(|extents| layout::count(extents));
     let left = left.permuted(site, &[&left_kept[..], &left_summed].concat())?;
     let right = right.permuted(site, &[&right_summed[..], &right_kept].concat())?;
-    let left = left.reshaped(site, &[height, depth, 1])?;
+    let left = left.reshaped(site, &[height, depth])?;
     let right = right.reshaped(site, &[depth, width])?;
-    dot(site, &left, &right, 1)?.reshaped(site, &[&rows[..], &columns].concat())
+    matmul(&left, site, (&right).into())?.reshaped(site, &[&rows[..], &columns].concat())
 }
 
 /// The axes of `tensor` that are not `named`, and those that are, in the order given.

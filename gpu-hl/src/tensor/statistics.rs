@@ -176,7 +176,7 @@ impl Untyped {
     }
 
     /// The sums in the tensor's own type, or in `f32` for 16-bit floats.
-    fn plain_sum(&self, site: Site, axes: &AxisList, reducer: Reducer) -> Result<Self> {
+    pub(super) fn plain_sum(&self, site: Site, axes: &AxisList, reducer: Reducer) -> Result<Self> {
         let terms = self.cast(site, widened(self.dtype()))?;
         Self::reduce(site, reducer, &[&terms], axes, Some(HostScalar::Integer(0)))
     }

@@ -167,6 +167,7 @@ pub(super) fn reported_length(kernel: &KernelData, site: Site) -> Uniform {
         SiteKind::DivisionByZero
         | SiteKind::Overflow(_)
         | SiteKind::Assertion(_)
+        | SiteKind::Matrix(_)
         | SiteKind::Slice { .. } => Uniform::Bits(0),
     }
 }

@@ -325,6 +325,8 @@ pub enum SiteKind {
     /// A sum that does not fit in this type.
     Overflow(Scalar),
     Assertion(Box<str>),
+    /// What is wrong with the matrix whose position in its batch is the recorded index.
+    Matrix(Box<str>),
     /// An index beyond a part of an array whose length may differ between lanes.
     Slice {
         array: Box<str>,

@@ -12,6 +12,17 @@ pub fn assert(condition: Val<bool>, message: &str) {
     });
 }
 
+/// A fault which says that the matrix at `index` of a batch has a `defect`, unless `condition`
+/// holds.
+#[track_caller]
+pub(crate) fn check_matrix(condition: Val<bool>, index: Val<usize>, defect: &str) {
+    trace::here(|trace| {
+        let ok = trace.value(condition.node());
+        let index = trace.value(index.node());
+        trace.builder.check_matrix(ok, index, defect);
+    });
+}
+
 pub fn comment(text: &str) {
     trace::with(|trace| trace.builder.comment(text));
 }

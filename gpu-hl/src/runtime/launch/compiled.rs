@@ -138,6 +138,7 @@ impl Compiled {
                 FaultKind::out_of_slice(array.to_string(), index)
             }
             SiteKind::Assertion(ref message) => FaultKind::assertion(message.to_string()),
+            SiteKind::Matrix(ref defect) => FaultKind::matrix(raw.index, defect.to_string()),
             SiteKind::Index {
                 ref array,
                 signed,

@@ -42,13 +42,17 @@ impl<T: DataType> Tensor<T> {
         alias = "vstack"
     )]
     pub fn concat(parts: &[impl Borrow<Self>], axis: impl Whole) -> Self {
-        Self::join(Site::here("concat"), parts, axis.to_i64(), concat)
+        Self::join(Site::here("concat"), parts, |parts, site| {
+            concat(parts, site, axis.to_i64())
+        })
     }
 
     /// As [`concat`](Self::concat), along a new axis. The parts have one shape.
     #[track_caller]
     pub fn stack(parts: &[impl Borrow<Self>], axis: impl Whole) -> Self {
-        Self::join(Site::here("stack"), parts, axis.to_i64(), stack)
+        Self::join(Site::here("stack"), parts, |parts, site| {
+            stack(parts, site, axis.to_i64())
+        })
     }
 
     /// The part at each position along `axis`, without that axis.
@@ -66,11 +70,11 @@ impl<T: DataType> Tensor<T> {
             .collect())
     }
 
-    fn join(
+    /// What `join` makes of `parts`, if there are any and none carries an error.
+    pub(in crate::tensor) fn join(
         site: Site,
         parts: &[impl Borrow<Self>],
-        axis: i64,
-        join: fn(&[Untyped], Site, i64) -> Result<Untyped>,
+        join: impl FnOnce(&[Untyped], Site) -> Result<Untyped>,
     ) -> Self {
         let Some(first) = parts.first() else {
             return Self::new(
@@ -86,7 +90,7 @@ impl<T: DataType> Tensor<T> {
         Self::new(
             first.borrow().graph(),
             site,
-            parts.and_then(|parts| join(&parts, site, axis)),
+            parts.and_then(|parts| join(&parts, site)),
         )
     }
 }
@@ -99,7 +103,7 @@ fn host_graph() -> Arc<Graph> {
 }
 
 /// There is at least one part.
-fn concat(parts: &[Untyped], site: Site, axis: i64) -> Result<Untyped> {
+pub(in crate::tensor) fn concat(parts: &[Untyped], site: Site, axis: i64) -> Result<Untyped> {
     let first = parts[0].shape();
     let axis = resolve_axis(site, axis, first)?;
     let mut dtype = parts[0].dtype();

@@ -9,6 +9,7 @@ mod shifting;
 use std::sync::Arc;
 
 pub use self::axes::broadcast_arrays;
+pub(super) use self::joining::concat;
 pub use self::padding::Padding;
 pub(super) use self::padding::{pad, pad_constant};
 pub(super) use self::shifting::{flip, roll};

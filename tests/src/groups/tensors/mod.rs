@@ -10,6 +10,7 @@ mod functions;
 mod fusion;
 mod indexing;
 mod levels;
+mod linalg;
 pub(super) mod loops;
 mod mistakes;
 mod ndarrays;
@@ -236,6 +237,47 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("random_permutations", random::permutations).once(),
     Case::new("random_poisson", random::poisson),
     Case::new("random_mistakes", random::mistakes).once(),
+    Case::new("linalg_small_batches", linalg::residuals::small_batches),
+    Case::new("linalg_blocks", linalg::residuals::blocks),
+    Case::new("linalg_sizes", linalg::residuals::sizes).once(),
+    Case::new(
+        "linalg_sizes_with_the_kernels_of_a_gpu",
+        linalg::residuals::sizes_with_the_kernels_of_a_gpu,
+    )
+    .once(),
+    Case::new(
+        "linalg_beyond_shared_memory",
+        linalg::residuals::beyond_shared_memory,
+    )
+    .once(),
+    Case::new("linalg_large", linalg::residuals::large).full(),
+    Case::new("linalg_hard_matrices", linalg::residuals::hard_matrices).once(),
+    Case::new("linalg_layouts", linalg::residuals::layouts).once(),
+    Case::new(
+        "linalg_faults_name_the_matrix",
+        linalg::mistakes::faults_name_the_matrix,
+    ),
+    Case::new(
+        "linalg_faults_in_blocks_and_broadcasts",
+        linalg::mistakes::faults_in_blocks_and_broadcasts,
+    )
+    .once(),
+    Case::new(
+        "linalg_nothing_hangs_on_a_nan",
+        linalg::mistakes::nothing_hangs_on_a_nan,
+    )
+    .once(),
+    Case::new("linalg_wrong_calls", linalg::mistakes::wrong_calls).once(),
+    Case::new(
+        "linalg_einsum_takes_a_cheap_order",
+        linalg::einsum_takes_a_cheap_order,
+    )
+    .once(),
+    Case::new(
+        "linalg_a_determinant_does_not_overflow_on_the_way",
+        linalg::a_determinant_does_not_overflow_on_the_way,
+    )
+    .once(),
     Case::new("sorting_special_floats", sorting::special_floats),
     Case::new("sorting_every_axis", sorting::every_axis).once(),
     Case::new("sorting_bools", sorting::bools).once(),

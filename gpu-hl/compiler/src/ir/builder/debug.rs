@@ -19,6 +19,15 @@ impl Builder {
         self.check_that(fits, SiteKind::Overflow(scalar));
     }
 
+    /// Reports that the matrix at the `U64` `index` of a batch has a `defect`, where the `Bool`
+    /// `ok` is false.
+    #[doc(hidden)]
+    pub fn check_matrix(&mut self, ok: Value, index: Value, defect: &str) {
+        let kind = SiteKind::Matrix(defect.into());
+        let site = self.kernel.sites.push(SiteInfo { kind, line: None });
+        self.push(Stmt::Check { ok, site, index });
+    }
+
     fn check_that(&mut self, ok: Value, kind: SiteKind) {
         let site = self.kernel.sites.push(SiteInfo { kind, line: None });
         let index = self.constant(0u32);

@@ -3,10 +3,11 @@
 //! The tables pair each call with an expression in Python. A Python process makes the operands, and
 //! compares the results with those of the expression: their types, shapes and elements.
 
+mod algebra;
 mod arithmetic;
 mod arranging;
 mod family;
-mod oracle;
+pub(super) mod oracle;
 mod statistics;
 
 use anyhow::{Context as _, Result, ensure};
@@ -32,6 +33,7 @@ struct Trial {
 
 fn functions() -> impl Iterator<Item = (&'static Family, &'static Function)> {
     let families = [
+        algebra::FAMILIES,
         arithmetic::FAMILIES,
         arranging::FAMILIES,
         statistics::FAMILIES,

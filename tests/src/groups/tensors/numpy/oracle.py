@@ -226,6 +226,21 @@ def descending(x: np.ndarray, axis: int) -> np.ndarray:
     return np.argsort(-x if x.dtype.kind == "f" else ~x, axis, stable=True)
 
 
+def dominant(x: np.ndarray) -> np.ndarray:
+    return x * 0.125 + np.eye(x.shape[-1], dtype=x.dtype) * 4
+
+
+def in_kind(function: Callable[..., Any], *operands: np.ndarray, **options: object) -> object:
+    """A function of `np.linalg`, which here takes `float16` too, and then gives it."""
+    if np.result_type(*operands) != np.float16:
+        wide = [operand.astype(np.result_type(*operands)) for operand in operands]
+        return function(*wide, **options)
+    results = function(*(operand.astype(np.float32) for operand in operands), **options)
+    if isinstance(results, tuple):
+        return [result.astype(np.float16) for result in results]
+    return results.astype(np.float16)
+
+
 def indices(natural: np.ndarray) -> np.ndarray:
     return natural.real.astype(int) - 3
 

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::groups::tensors::elements;
 use crate::harness::{python_with_numpy, skip};
 
-pub(super) struct Oracle {
+pub(in crate::groups::tensors) struct Oracle {
     process: Child,
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
@@ -19,9 +19,14 @@ pub(super) struct Oracle {
 
 impl Oracle {
     /// Skips the case if there is no NumPy.
-    pub(super) fn start() -> Result<Self> {
+    pub(in crate::groups::tensors) fn start() -> Result<Self> {
+        Self::of_script(include_str!("oracle.py"))
+    }
+
+    /// The same for another `script` that answers each line with one.
+    pub(in crate::groups::tensors) fn of_script(script: &str) -> Result<Self> {
         let mut python = python_with_numpy().map_err(|error| skip(format!("{error:#}")))?;
-        python.args(["-c", include_str!("oracle.py")]);
+        python.args(["-c", script]);
         let mut process = python
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -35,7 +40,7 @@ impl Oracle {
         })
     }
 
-    pub(super) fn ask(&mut self, request: &Value) -> Result<Value> {
+    pub(in crate::groups::tensors) fn ask(&mut self, request: &Value) -> Result<Value> {
         self.requests.write_all(format!("{request}\n").as_bytes())?;
         let mut answer = String::new();
         ensure!(self.answers.read_line(&mut answer)? > 0, "Python has ended");
@@ -51,7 +56,7 @@ impl Drop for Oracle {
 }
 
 /// NumPy's name for a type.
-pub(super) fn type_name(dtype: DType) -> String {
+pub(in crate::groups::tensors) fn type_name(dtype: DType) -> String {
     let kind = match dtype {
         DType::Bool => return "bool".into(),
         DType::I8 | DType::I16 | DType::I32 | DType::I64 => "int",
@@ -62,7 +67,7 @@ pub(super) fn type_name(dtype: DType) -> String {
     format!("{kind}{}", 8 * dtype.size())
 }
 
-pub(super) fn encode(x: &AnyTensor) -> Result<Value> {
+pub(in crate::groups::tensors) fn encode(x: &AnyTensor) -> Result<Value> {
     let digits = elements::to_bytes(x)?
         .into_iter()
         .flat_map(|byte| [byte >> 4, byte & 15]);
@@ -73,7 +78,11 @@ pub(super) fn encode(x: &AnyTensor) -> Result<Value> {
 }
 
 /// The elements of `array`, along one axis.
-pub(super) fn decode(stream: &Stream, dtype: DType, array: &Value) -> Result<AnyTensor> {
+pub(in crate::groups::tensors) fn decode(
+    stream: &Stream,
+    dtype: DType,
+    array: &Value,
+) -> Result<AnyTensor> {
     let digits = array["bytes"].as_str().context("an array has bytes")?;
     let byte = |start: usize| u8::from_str_radix(&digits[start..start + 2], 16);
     let bytes = (0..digits.len())
