@@ -144,9 +144,14 @@ pub(crate) fn compare(mut ours: Work<'_>, mut peer: Work<'_>) -> Result<Times> {
 }
 
 /// The median milliseconds of a call, for work whose peer runs in another process.
-pub(crate) fn alone(mut work: Work<'_>) -> Result<f64> {
+pub(crate) fn alone(work: Work<'_>) -> Result<f64> {
+    median_of(SAMPLES, work)
+}
+
+/// The same from another number of `samples`.
+pub(crate) fn median_of(samples: usize, mut work: Work<'_>) -> Result<f64> {
     let calls = work.calibrate()?;
-    let samples = (0..SAMPLES).map(|_| work.sample(calls));
+    let samples = (0..samples).map(|_| work.sample(calls));
     Ok(median_ms(samples.collect::<Result<_>>()?))
 }
 

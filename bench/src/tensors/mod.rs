@@ -5,6 +5,7 @@ mod fields;
 pub(crate) mod filters;
 pub(crate) mod first_call;
 mod fourier;
+mod linalg;
 mod peers;
 mod products;
 mod trial;
@@ -20,6 +21,7 @@ use self::peers::Peers;
 use self::trial::Trial;
 use crate::Args;
 use crate::python::NUMPY;
+use crate::timing::SAMPLES;
 
 /// Checks our result, and gives the milliseconds of a call.
 type Run = fn(&mut Trial) -> Result<f64>;
@@ -37,6 +39,8 @@ pub(crate) struct Program {
     tiny_sizes: &'static [usize],
     peers: &'static [&'static str],
     times_first_call: bool,
+    /// A time is the median of so many.
+    samples: usize,
 }
 
 impl Program {
@@ -62,6 +66,7 @@ macro_rules! array {
             tiny_sizes: &$tiny,
             peers: &["cupy", "torch", "compile", "jax"],
             times_first_call: false,
+            samples: SAMPLES,
         }
     };
 }
@@ -87,6 +92,26 @@ macro_rules! field {
             tiny_sizes: &$tiny,
             peers: &["cupy"],
             times_first_call: false,
+            samples: SAMPLES,
+        }
+    };
+}
+
+/// A row against CuPy for a function of `linalg`, on `[count, rows, columns]`.
+macro_rules! linalg {
+    ($function:ident, $suffix:literal, $shape:expr) => {
+        Program {
+            name: concat!("linalg-", stringify!($function), $suffix),
+            device: "cuda",
+            run: linalg::$function,
+            python: stringify!($function),
+            dtype: "float32",
+            full_sizes: &$shape,
+            tiny_sizes: &[1, 5, 5],
+            peers: &["cupy"],
+            times_first_call: false,
+            // One call may take a tenth of a second.
+            samples: 3,
         }
     };
 }
@@ -190,12 +215,36 @@ const FIELDS: [&[Program]; 5] = [
         small: [16, 64, 32, 10], tiny: [9, 21, 11, 3]),
 ];
 
+const LINALG: &[Program] = &[
+    linalg!(solve, "-large", [1, 4096, 4096]),
+    linalg!(solve, "-3", [1 << 16, 3, 3]),
+    linalg!(solve, "-32", [1 << 16, 32, 32]),
+    linalg!(inv, "-large", [1, 2048, 2048]),
+    linalg!(inv, "-3", [1 << 16, 3, 3]),
+    linalg!(inv, "-32", [1 << 16, 32, 32]),
+    linalg!(slogdet, "-large", [1, 2048, 2048]),
+    linalg!(slogdet, "-32", [1 << 16, 32, 32]),
+    linalg!(cholesky, "-large", [1, 4096, 4096]),
+    linalg!(cholesky, "-3", [1 << 16, 3, 3]),
+    linalg!(cholesky, "-32", [1 << 16, 32, 32]),
+    linalg!(qr, "-large", [1, 2048, 2048]),
+    // CuPy factors such a batch one matrix at a time.
+    linalg!(qr, "-32", [1 << 9, 32, 32]),
+    linalg!(lstsq, "-large", [1, 1 << 16, 64]),
+    linalg!(eigh, "-large", [1, 1000, 1000]),
+    linalg!(eigh, "-3", [1 << 16, 3, 3]),
+    linalg!(eigh, "-32", [1 << 14, 32, 32]),
+    linalg!(svd, "-large", [1, 1000, 1000]),
+    linalg!(svd, "-3", [1 << 16, 3, 3]),
+    linalg!(svd, "-32", [1 << 14, 32, 32]),
+];
+
 pub(crate) fn all() -> impl Iterator<Item = &'static Program> {
     [ARRAYS]
         .into_iter()
         .chain([FOURIER, PRODUCTS])
         .chain(FIELDS)
-        .chain([ON_THE_HOST])
+        .chain([LINALG, ON_THE_HOST])
         .flatten()
 }
 

@@ -264,6 +264,17 @@ def scipy_function(name: str) -> Callable:
     return getattr(importlib.import_module(f"{package}.{module}"), function)
 
 
+def linalg_operands(function: str, count: int, rows: int, columns: int) -> list[Array]:
+    """CuPy has quicker ways for a matrix that is in no batch."""
+    batch = [count] if count > 1 else []
+    a = normal(*batch, rows, columns)
+    if function in ("solve", "lstsq"):
+        return [a, normal(*batch, rows, 1)]
+    if function in ("slogdet", "cholesky", "eigh"):
+        return [a @ a.swapaxes(-1, -2) / rows + xp.eye(rows, dtype="float32")]
+    return [a]
+
+
 def prepare(program: str, dtype: str, sizes: list[int]) -> tuple[Callable, list[Array]]:
     """A program, and its inputs."""
     match program, sizes:
@@ -333,6 +344,10 @@ def prepare(program: str, dtype: str, sizes: list[int]) -> tuple[Callable, list[
         case "ndimage.shift", shape:
             shift = scipy_function(program)
             return lambda x: shift(x, 0.25, order=1, mode="grid-wrap"), [normal(*shape)]
+        case "lstsq", shape:
+            return functools.partial(xp.linalg.lstsq, rcond=None), linalg_operands(program, *shape)
+        case "solve" | "inv" | "slogdet" | "cholesky" | "qr" | "eigh" | "svd", shape:
+            return getattr(xp.linalg, program), linalg_operands(program, *shape)
     raise ValueError(f"there is no program {program} of the sizes {sizes}")
 
 

@@ -10,7 +10,6 @@ use serde_json::{Value, json};
 
 use super::{Program, first_call};
 use crate::python::{NUMPY, Peer};
-use crate::timing::SAMPLES;
 
 pub(super) const SCRIPT: &str = include_str!("peers.py");
 
@@ -134,7 +133,7 @@ impl Peers {
             let outcome = if program.times_first_call {
                 first_call::of_peer(peer.name, &request(program, small, 0))
             } else {
-                peer.time(&request(program, small, SAMPLES))
+                peer.time(&request(program, small, program.samples))
             };
             match outcome {
                 Ok(ms) => _ = times.insert(peer.name.into(), ms),

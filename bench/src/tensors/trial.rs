@@ -27,6 +27,7 @@ pub(super) struct Trial {
     pub random: Random,
     pub small: bool,
     sizes: &'static [usize],
+    samples: usize,
 }
 
 impl Trial {
@@ -38,6 +39,7 @@ impl Trial {
             random,
             small,
             sizes: program.sizes(small),
+            samples: program.samples,
         })
     }
 
@@ -59,7 +61,7 @@ impl Trial {
 
     /// The median milliseconds of a call of `work`, which builds its tensors and evaluates them.
     pub(super) fn time(&self, work: impl FnMut() -> gpu_hl::Result<()>) -> Result<f64> {
-        timing::alone(Work::on(&self.stream, work))
+        timing::median_of(self.samples, Work::on(&self.stream, work))
     }
 }
 
