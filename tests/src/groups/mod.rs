@@ -8,6 +8,7 @@ mod copies;
 mod devices;
 mod failures;
 mod filters;
+mod fourier;
 mod graphs;
 mod images;
 mod info;
@@ -92,6 +93,10 @@ pub(crate) const ALL: &[Group] = &[
     Group {
         name: "tensors",
         cases: tensors::CASES,
+    },
+    Group {
+        name: "fourier",
+        cases: fourier::CASES,
     },
     Group {
         name: "filters",

@@ -35,7 +35,9 @@ pub(crate) use self::expect::{refused, same};
 pub(crate) use self::memory::{on_a_gpu, resident, with_memory};
 use self::options::Options;
 use self::report::{Outcome, Row};
-pub(crate) use self::tools::{built_program, c_compiler, emulator, python_with_numpy};
+pub(crate) use self::tools::{
+    built_program, c_compiler, emulator, python_with_numpy, skip_without_scipy,
+};
 
 pub(crate) fn main(groups: &'static [Group]) -> Result<ExitCode> {
     let (options, entries) = (Options::parse(), Entry::all(groups)?);

@@ -60,3 +60,13 @@ pub(crate) fn python_with_numpy() -> Result<Command> {
     );
     Ok(Command::new(program))
 }
+
+/// Skips the case unless that Python can import SciPy too.
+pub(crate) fn skip_without_scipy() -> Result<()> {
+    let probe = python_with_numpy().and_then(|mut python| {
+        let status = python.args(["-c", "import scipy"]).output()?.status;
+        ensure!(status.success(), "Python has no SciPy");
+        Ok(())
+    });
+    probe.map_err(|error| super::skip(format!("{error:#}")))
+}

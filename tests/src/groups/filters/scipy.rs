@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::kit::{Kit, near};
 use super::reference::{BOUNDARIES, Edges, Values};
-use crate::harness::{Context, python_with_numpy, skip};
+use crate::harness::{Context, python_with_numpy, skip_without_scipy};
 
 /// Our result for two operands, and the expression of `x` and `w` that should give the same.
 struct Comparison {
@@ -20,12 +20,7 @@ struct Comparison {
 }
 
 pub(super) fn agrees(context: &Context) -> Result<()> {
-    let probe = python_with_numpy().and_then(|mut python| {
-        let status = python.args(["-c", "import scipy"]).output()?.status;
-        ensure!(status.success(), "Python has no SciPy");
-        Ok(())
-    });
-    probe.map_err(|error| skip(format!("{error:#}")))?;
+    skip_without_scipy()?;
 
     let mut kit = Kit::new(&context.device)?;
     let mut comparisons = Vec::new();

@@ -95,6 +95,7 @@ pub(crate) const CASES: &[Case] = &[
     )
     .once()
     .full(),
+    Case::new("scipy_agrees_on_transforms", numpy::transforms_of_scipy).once(),
     Case::new(
         "numpy_is_asked_of_every_function",
         numpy::no_function_is_left_out,

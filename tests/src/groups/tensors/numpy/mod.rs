@@ -7,6 +7,7 @@ mod algebra;
 mod arithmetic;
 mod arranging;
 mod family;
+mod fourier;
 pub(super) mod oracle;
 mod statistics;
 
@@ -19,7 +20,7 @@ use serde_json::{Value, json};
 use self::family::{Arguments, Family, Function, Values};
 use self::oracle::Oracle;
 use super::dice::Dice;
-use crate::harness::{Context, seed};
+use crate::harness::{Context, seed, skip_without_scipy};
 
 /// One call of a function.
 #[derive(Clone, Copy)]
@@ -31,15 +32,21 @@ struct Trial {
     values: [Values; 2],
 }
 
-fn functions() -> impl Iterator<Item = (&'static Family, &'static Function)> {
+type Entry = (&'static Family, &'static Function);
+
+fn functions() -> impl Iterator<Item = Entry> {
     let families = [
         algebra::FAMILIES,
         arithmetic::FAMILIES,
         arranging::FAMILIES,
+        fourier::FAMILIES,
         statistics::FAMILIES,
     ];
-    let families = families.into_iter().flatten();
-    families.flat_map(|family| {
+    families.into_iter().flat_map(functions_of)
+}
+
+fn functions_of(families: &'static [Family]) -> impl Iterator<Item = Entry> {
+    families.iter().flat_map(|family| {
         family
             .functions
             .iter()
@@ -48,9 +55,9 @@ fn functions() -> impl Iterator<Item = (&'static Family, &'static Function)> {
 }
 
 /// For each function and each type, a trial with every choice of shapes and of values.
-fn trials() -> Vec<Vec<Trial>> {
+fn trials(functions: impl Iterator<Item = Entry>) -> Vec<Vec<Trial>> {
     let mut all = Vec::new();
-    for (family, function) in functions() {
+    for (family, function) in functions {
         for dtype in family.types.members() {
             let trial = |shapes, values| Trial {
                 family,
@@ -72,13 +79,22 @@ fn trials() -> Vec<Vec<Trial>> {
 }
 
 pub(super) fn each_function_and_type(context: &Context) -> Result<()> {
+    check_one_of_each(context, &trials(functions()))
+}
+
+pub(super) fn transforms_of_scipy(context: &Context) -> Result<()> {
+    skip_without_scipy()?;
+    check_one_of_each(context, &trials(functions_of(fourier::OF_SCIPY)))
+}
+
+fn check_one_of_each(context: &Context, groups: &[Vec<Trial>]) -> Result<()> {
     let mut dice = Dice(seed()?);
-    let chosen: Vec<_> = trials().iter().map(|trials| dice.pick(trials)).collect();
+    let chosen: Vec<_> = groups.iter().map(|trials| dice.pick(trials)).collect();
     check(context, &chosen, dice)
 }
 
 pub(super) fn every_combination(context: &Context) -> Result<()> {
-    check(context, &trials().concat(), Dice(seed()?))
+    check(context, &trials(functions()).concat(), Dice(seed()?))
 }
 
 pub(super) fn a_sample(context: &Context) -> Result<()> {
@@ -88,7 +104,7 @@ pub(super) fn a_sample(context: &Context) -> Result<()> {
         100
     };
     let count = if context.full { 20 * usual } else { usual };
-    let all = trials().concat();
+    let all = trials(functions()).concat();
     let mut dice = Dice(seed()?);
     let chosen: Vec<_> = (0..count).map(|_| dice.pick(&all)).collect();
     check(context, &chosen, dice)
@@ -250,8 +266,8 @@ const WITHOUT_COUNTERPART: &str = "\
     convolve correlate gaussian_filter shift shift_by_fft uniform_filter \
     apply apply_as dtype evaluate from_any_array from_array from_buffer from_dlpack \
     from_ndarray from_slice from_vec into_any into_any_array into_array into_dlpack is_empty \
-    item len map plan rank save_npy save_npz shape stream to to_ndarray to_vec typed view view_mut \
-    zip_map zip_map3";
+    item len map next_fast_len next_fast_real_len plan rank save_npy save_npz shape stream to \
+    to_ndarray to_vec typed view view_mut zip_map zip_map3";
 
 /// The functions that the tables call through helpers.
 const CALLED_BY_HELPERS: &[&str] = &["add_at", "set", "unique_all"];

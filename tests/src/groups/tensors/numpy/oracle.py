@@ -5,12 +5,14 @@ type, its shape, and its bytes in hexadecimal.
 """
 
 import ctypes
+import importlib
 import json
 import math
 import statistics
 import sys
 import warnings
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -239,6 +241,11 @@ def in_kind(function: Callable[..., Any], *operands: np.ndarray, **options: obje
     if isinstance(results, tuple):
         return [result.astype(np.float16) for result in results]
     return results.astype(np.float16)
+
+
+def scipy_fft() -> ModuleType:
+    """It is imported on demand, since the other expressions need only NumPy."""
+    return importlib.import_module("scipy.fft")
 
 
 def indices(natural: np.ndarray) -> np.ndarray:
