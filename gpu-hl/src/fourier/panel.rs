@@ -13,8 +13,9 @@ use super::radices::small_factors;
 use super::twiddle::{LineTwiddles, Table, doublings, multiply_by_powers};
 use super::{Transform, real};
 use crate::ir::Target;
+use crate::lang::staged::{constant, repeat};
 use crate::lang::trace::Node;
-use crate::lang::{self, Shared, Slice, Val, code};
+use crate::lang::{self, Shared, Slice, Val};
 
 /// The lanes that fill a vector of `f32`.
 const LANES: usize = 4;
@@ -54,23 +55,6 @@ pub(crate) struct Lines<'a> {
 fn capacity(target: &Target, item_bytes: usize) -> usize {
     // The rest of the shared memory is for the highest frequency of a real signal.
     MAX_BYTES.min(target.max_shared_bytes as usize * 3 / 4) / item_bytes
-}
-
-fn constant(value: usize) -> Val<u32> {
-    Val::from(value as u32)
-}
-
-/// Runs `body` for each number below `count`, in a loop.
-fn repeat(count: usize, body: &dyn Fn(Val<u32>)) {
-    if count == 1 {
-        return body(constant(0));
-    }
-    let end = constant(count);
-    code! {
-        for number in 0..end {
-            host!(body(number));
-        }
-    }
 }
 
 impl Panel {

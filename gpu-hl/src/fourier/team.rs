@@ -10,6 +10,7 @@ use super::number::{Number, Precision};
 use super::scratch::Scratch;
 use super::twiddle::{LineTwiddles, Table, doublings, multiply_by_powers, turned};
 use super::{Radices, Transform, real};
+use crate::lang::staged::{constant, when};
 use crate::lang::trace::Node;
 use crate::lang::{Val, code, select};
 
@@ -34,22 +35,6 @@ pub(crate) struct Slot {
 struct Turn {
     number: Val<u32>,
     is_own: Option<Val<bool>>,
-}
-
-/// Runs `body` where `condition` holds, or always if there is none.
-fn when(condition: Option<Val<bool>>, body: &dyn Fn()) {
-    match condition {
-        Some(condition) => code! {
-            if condition {
-                host!(body());
-            }
-        },
-        None => body(),
-    }
-}
-
-fn constant(value: usize) -> Val<u32> {
-    Val::from(value as u32)
 }
 
 impl Team {

@@ -51,8 +51,10 @@ mod shared;
 mod slice;
 mod slice_lookup;
 mod slice_methods;
+pub(crate) mod staged;
 mod subgroup;
 pub(crate) mod summation;
+pub(crate) mod tiles;
 pub(crate) mod trace;
 mod try_from;
 mod val;
@@ -179,6 +181,7 @@ pub use sequence::{AsValue, ChunksExact, IntoSequence, Iter, Keep, Ref, Sequence
 pub use shared::Shared;
 pub use slice::{Slice, SliceIndex};
 pub use subgroup::{Subgroup, subgroup};
+pub use tiles::{Factor, MatrixItem, MatrixTile, MatrixView, SharedTile, TileSequence};
 pub use val::{Val, select};
 pub use vector::{Vec2, Vec3, Vec4, vec2, vec3, vec4};
 

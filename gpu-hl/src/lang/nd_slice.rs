@@ -26,12 +26,12 @@ use crate::{AsView, AsViewMut, Error, Order};
 /// ```
 #[derive(Clone, Copy, Debug)]
 pub struct NdSlice<T, const N: usize> {
-    items: Slice<T>,
+    pub(super) items: Slice<T>,
     extents: [Val<usize>; N],
     /// The extents, or zeros if they do not fit the items. Indices below these are in range of the
     /// items.
-    limits: [Val<usize>; N],
-    strides: [Val<usize>; N],
+    pub(super) limits: [Val<usize>; N],
+    pub(super) strides: [Val<usize>; N],
 }
 
 impl<T: Data> Slice<T> {

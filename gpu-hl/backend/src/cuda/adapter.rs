@@ -14,7 +14,7 @@ use super::library::{attribute, call};
 use super::properties::describe;
 use crate::Result;
 use crate::error::unavailable;
-use crate::ir::{Architecture, Target};
+use crate::ir::Target;
 use crate::{DeviceInfo, Version};
 
 /// Finds an NVRTC for a driver's version, which is also accepted.
@@ -145,8 +145,7 @@ impl crate::Adapter for Adapter {
         let mut greatest = 0;
         // SAFETY: the pointers are to live integers.
         unsafe { call!(cu.cuCtxGetStreamPriorityRange(&mut least, &mut greatest)) }?;
-        let mut target = Target::NVIDIA;
-        target.architecture = Architecture::Nvidia { major, minor };
+        let mut target = Target::cuda(major, minor);
         target.max_shared_bytes = max_shared_bytes;
         Ok(Box::new(Device {
             context,

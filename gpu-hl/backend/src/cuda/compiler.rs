@@ -107,14 +107,15 @@ impl Compiler {
         })
     }
 
-    pub(super) fn options(&self, fast_math: bool) -> Vec<String> {
+    pub(super) fn options(&self, fast_math: bool, is_for_hopper: bool) -> Vec<String> {
+        let variant = if is_for_hopper { "a" } else { "" };
         let floats = if fast_math {
             "--use_fast_math"
         } else {
             "--fmad=false"
         };
         let mut options = vec![
-            format!("--gpu-architecture=sm_{}", self.arch),
+            format!("--gpu-architecture=sm_{}{variant}", self.arch),
             floats.into(),
             "-w".into(),
         ];
@@ -128,7 +129,7 @@ impl Compiler {
 
     pub(super) fn key(&self, source: &PrintedKernel) -> Key {
         self.identity
-            .with_all(self.options(source.fast_math))
+            .with_all(self.options(source.fast_math, source.is_for_hopper))
             .with(&source.text)
     }
 
@@ -146,7 +147,7 @@ impl Compiler {
 
     fn run(&self, name: &str, source: &PrintedKernel) -> Result<Vec<u8>> {
         let file = &format!("{}.cu", source.entry);
-        let options = &self.options(source.fast_math);
+        let options = &self.options(source.fast_math, source.is_for_hopper);
         self.translate(
             name,
             Unit {

@@ -82,7 +82,7 @@ fn without_nvrtc_a_device_is_listed_but_does_not_open() {
 #[test]
 fn the_compiler_takes_the_nearest_architecture_that_it_knows() {
     use super::compiler::Compiler;
-    let options = Compiler::new(nvrtc(), 89).unwrap().options(false);
+    let options = Compiler::new(nvrtc(), 89).unwrap().options(false, false);
     assert_eq!(options, ["--gpu-architecture=sm_86", "--fmad=false", "-w"]);
     assert_unavailable(
         Compiler::new(nvrtc(), 100).unwrap_err(),

@@ -20,7 +20,7 @@ impl Language {
     /// The device that [`Kernel::source`] prints for.
     pub fn target(self) -> Target {
         match self {
-            Self::Cuda => Target::NVIDIA,
+            Self::Cuda => Target::cuda(9, 0),
             Self::OpenCl => Target::PORTABLE,
             Self::Il => il::target(64, true),
         }

@@ -120,6 +120,14 @@ impl KernelData {
         })
     }
 
+    /// Its inline PTX.
+    pub fn assembly(&self) -> impl Iterator<Item = &super::Assembly> {
+        self.statements().filter_map(|stmt| match stmt {
+            Stmt::Assembly(assembly) => Some(&**assembly),
+            _ => None,
+        })
+    }
+
     /// Whether it matters which lanes make a subgroup.
     pub fn uses_subgroups(&self) -> bool {
         use super::{Builtin, Expr, Scope};

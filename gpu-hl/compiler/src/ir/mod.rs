@@ -47,7 +47,7 @@ pub use line::Line;
 pub use lower::{Lowered, Variant};
 pub use ops::Approximation;
 pub use stack::with_deep_stack;
-pub use stmt::{Block, Expr, Stmt, Values};
+pub use stmt::{Assembly, Block, Expr, Stmt, Values};
 pub use target::LackingFunctions;
 
 /// How deeply blocks, loops and `if`s may nest in a kernel.

@@ -207,6 +207,24 @@ impl Access {
     }
 }
 
+/// Instructions in NVIDIA's PTX, for a target with [matrix units](super::Target::matrix_units).
+#[derive(Clone, Debug)]
+#[allow(missing_docs, reason = "internal")]
+pub struct Assembly {
+    /// `%0`, `%1` and so on are the results, then the operands that are not tied, then the address.
+    pub text: Arc<str>,
+    pub results: Values,
+    pub operands: Values,
+    /// So many of the first operands are what the first results hold at the start.
+    pub tied: usize,
+    /// The array whose address it takes, as 64 bits. It counts as read.
+    pub array: Option<Array>,
+    /// Whether it has no effect, and its results depend on its operands alone.
+    pub is_pure: bool,
+    /// Whether it is for compute capability 9.0 and no other.
+    pub is_for_hopper: bool,
+}
+
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "internal")]
 pub enum Stmt {
@@ -227,6 +245,7 @@ pub enum Stmt {
         ordering: Ordering,
     },
     Image(Box<ImageAccess>),
+    Assembly(Box<Assembly>),
     If {
         condition: Value,
         then: Block,
@@ -316,6 +335,7 @@ impl Stmt {
             Self::Let(_, expr) => expr.operands(),
             Self::Load(_, access) => with_access(access, &[]),
             Self::Image(access) => access.operands(),
+            Self::Assembly(assembly) => assembly.operands.clone(),
             Self::Call { args, .. } | Self::Return(args) | Self::Print(_, args) => args.clone(),
             Self::Store(access, operands)
             | Self::Atomic {
@@ -363,6 +383,7 @@ impl Stmt {
             | Self::Match { result, .. }
             | Self::Broadcast { result, .. } => std::slice::from_ref(result),
             Self::Load(results, _) | Self::Call { results, .. } | Self::Enter(results) => results,
+            Self::Assembly(assembly) => &assembly.results,
             Self::Image(access) if access.usage != ImageUse::Store => &access.pixel,
             _ => &[],
         }

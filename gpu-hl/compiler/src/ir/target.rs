@@ -33,6 +33,9 @@ pub struct Target {
     /// Whether a group that has started keeps running while another waits for it, as look-back
     /// needs.
     pub forward_progress: bool,
+    /// Whether tiles are multiplied by matrix units, and copied while other work goes on. The
+    /// architecture says by which instructions.
+    pub matrix_units: bool,
     #[doc(hidden)]
     pub lacking_functions: LackingFunctions,
 }
@@ -84,7 +87,7 @@ pub enum Architecture {
 }
 
 impl Target {
-    /// A current NVIDIA GPU, such as an H100.
+    /// A current NVIDIA GPU, such as an H100, without its matrix units.
     pub const NVIDIA: Self = Self {
         architecture: Architecture::Nvidia { major: 9, minor: 0 },
         subgroup_width: 32,
@@ -98,6 +101,7 @@ impl Target {
         atomics_64: true,
         device_fences: true,
         forward_progress: true,
+        matrix_units: false,
         lacking_functions: LackingFunctions::NONE,
     };
 
@@ -111,6 +115,21 @@ impl Target {
         forward_progress: false,
         ..Self::NVIDIA
     };
+
+    /// An NVIDIA GPU of this compute capability, as CUDA drives it.
+    pub const fn cuda(major: u32, minor: u32) -> Self {
+        Self {
+            architecture: Architecture::Nvidia { major, minor },
+            matrix_units: major >= 8,
+            ..Self::NVIDIA
+        }
+    }
+
+    /// Whether it has Hopper's matrix units, which four subgroups drive together.
+    #[doc(hidden)]
+    pub fn has_warpgroups(&self) -> bool {
+        self.matrix_units && self.architecture == Architecture::Nvidia { major: 9, minor: 0 }
+    }
 
     /// Whether its architecture is [`Architecture::Processor`].
     #[doc(hidden)]

@@ -35,6 +35,7 @@ changeable! {
     [T: ?Sized] &T; [T: ?Sized] &mut T; [T] Slice<T>; [T] SliceRef<T>; [T: Data, const M: bool] Ref<T, M>;
     [T: Data] Reader<T>; [T: Data] Writer<T>; [P: Texel, const N: usize] ImageHandleMut<P, N>;
     [Item] Iter<'_, Item>; [T: Data] ChunksExact<T>; [T, const N: usize] NdSlice<T, N>;
+    [T] super::super::MatrixView<T>;
 }
 
 /// A handle that a function can be given a `&mut` of.

@@ -244,7 +244,7 @@ impl Trace {
     }
 
     /// `array` as memory. Variables cannot move there now, so they are noted for the next attempt.
-    pub(super) fn in_memory(&mut self, array: Node, item: TypeShape) -> Run {
+    pub(in crate::lang) fn in_memory(&mut self, array: Node, item: TypeShape) -> Run {
         if let Some(run) = self.as_run(array) {
             return self.fixed(run);
         }

@@ -16,10 +16,10 @@ pub(in crate::lang) struct Base {
     pub array: Array,
     pub(super) word: Scalar,
     /// Nothing at the start of the array.
-    pub(super) row: Option<Node>,
-    pub(super) stride: u64,
+    pub row: Option<Node>,
+    pub stride: u64,
     /// Whether every index on the way here was in range.
-    pub(super) guard: Option<Node>,
+    pub guard: Option<Node>,
     /// The number of rows, if `row` is yet to be held against it. The IR does that, unless a
     /// further index is added.
     pub(super) rows: Option<Node>,
@@ -29,7 +29,7 @@ pub(in crate::lang) struct Base {
     pub(super) place: Place,
     /// Where the device chooses the array. Then `array` and `word` are those of just one that it
     /// may choose.
-    pub(super) choice: Option<Choice>,
+    pub choice: Option<Choice>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -44,7 +44,7 @@ pub(super) struct Cell {
 #[derive(Clone, Copy, Debug)]
 pub(in crate::lang) struct Run {
     pub base: Base,
-    pub(super) offset: u64,
+    pub offset: u64,
     pub(super) item: TypeShape,
     pub(super) len: Node,
 }

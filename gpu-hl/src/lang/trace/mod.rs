@@ -50,6 +50,8 @@ pub(super) struct Trace {
     pub subroutines: FxHashMap<TypeId, Subroutine>,
     /// What the kernel needs and the target has not.
     pub lacks: Option<String>,
+    /// The shared memory of the kernel's tiles, once it has any.
+    pub tile_memory: Option<super::tiles::Pool>,
     place: Place,
     lists: Vec<Vec<Node>>,
     cells: Vec<memory::Cell>,
@@ -125,6 +127,7 @@ impl Trace {
             target: target.clone(),
             subroutines: FxHashMap::default(),
             lacks: None,
+            tile_memory: None,
             place,
             lists: Vec::new(),
             cells: Vec::new(),

@@ -201,6 +201,7 @@ fn reads(kernel: &KernelData) -> Vec<Option<String>> {
             op: ir::AtomicOp::Store,
             ..
         } => None,
+        Stmt::Assembly(assembly) => assembly.array,
         _ => stmt.access().map(|(access, _)| access.array),
     };
     let read: rustc_hash::FxHashSet<_> = Stmt::walk(&kernel.body).filter_map(read).collect();
@@ -237,6 +238,9 @@ fn missing_capability(Lowered { kernel, target, .. }: &Lowered) -> Option<String
         Stmt::Atomic { result, .. } => kernel.scalar(result).size() == 8,
         _ => false,
     };
+    let is_foreign = |assembly: &ir::Assembly| {
+        !target.matrix_units || assembly.is_for_hopper && !target.has_warpgroups()
+    };
     let group = kernel.group_size.unwrap_or([1; 3]);
     let too_long = group
         .iter()
@@ -256,6 +260,8 @@ fn missing_capability(Lowered { kernel, target, .. }: &Lowered) -> Option<String
         ))
     } else if !target.f64 && statements().any(|stmt| stmt.results().iter().any(is_f64)) {
         Some("f64 (in C, a literal such as 2.0 is a double; 2.0f is not)".into())
+    } else if kernel.assembly().any(is_foreign) {
+        Some("the matrix units of the target that it was built for".into())
     } else if !target.atomics_64 && statements().any(is_wide_atomic) {
         Some("64-bit atomics".into())
     } else if !target.device_fences && kernel.orders_groups() {

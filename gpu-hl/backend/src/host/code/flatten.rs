@@ -228,6 +228,7 @@ impl Flattener<'_> {
             Stmt::Barrier(_) | Stmt::Fence(_) => {}
             Stmt::Sleep(_) => self.emit(Op::Pause, &[], &[]),
             Stmt::Comment(_) => {}
+            Stmt::Assembly(_) => unreachable!("the runtime refuses it for the host"),
             Stmt::Call { routine, .. } => self.emit(Op::Call(routine.index()), &reads, &writes),
             Stmt::Enter(_) => self.emit(Op::Enter, &[], &writes),
             Stmt::Return(_) => self.emit(Op::Return, &reads, &[]),

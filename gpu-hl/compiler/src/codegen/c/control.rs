@@ -107,6 +107,7 @@ impl Printer<'_> {
             Stmt::Return(results) => self.give(results),
             Stmt::Print(pieces, values) => self.print(pieces, values),
             Stmt::Sleep(time) => self.sleep(*time),
+            Stmt::Assembly(assembly) => self.assembly(assembly),
             Stmt::Comment(text) => self.comment(text),
             Stmt::Match { result, value } => self.match_any(*result, *value),
             Stmt::Check { ok, site, index } => self.check(*ok, *site, *index),

@@ -9,6 +9,7 @@
 //! compiler that does not fuse float operations unless [`PrintedKernel::fast_math`] is set.
 
 mod arithmetic;
+mod assembly;
 mod atomic;
 pub(super) mod code;
 mod control;
@@ -85,6 +86,8 @@ pub struct PrintedKernel {
     /// Whether it has a [`DeviceFence::Standard`](super::DeviceFence::Standard), which OpenCL C 1.2
     /// lacks.
     pub needs_opencl_2: bool,
+    /// CUDA only: whether it has instructions that only compute capability 9.0 has.
+    pub is_for_hopper: bool,
 }
 
 /// Prints `lowered`. It recurses over nested blocks, so it needs a deep stack.
@@ -141,6 +144,7 @@ pub fn print(lowered: &Lowered, dialect: Dialect) -> PrintedKernel {
         fast_math: kernel.fast_math,
         in_rows,
         needs_opencl_2: printer.needs_opencl_2,
+        is_for_hopper: kernel.assembly().any(|assembly| assembly.is_for_hopper),
     }
 }
 

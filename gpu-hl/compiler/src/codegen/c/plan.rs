@@ -270,6 +270,11 @@ impl<'a> Survey<'a> {
                 self.plan.synchronises |= ordering != Ordering::Relaxed;
             }
             Stmt::Barrier(_) | Stmt::Fence(_) => self.plan.synchronises = true,
+            Stmt::Assembly(ref assembly) => {
+                if let Some(array) = assembly.array {
+                    self.plan.arrays[array].accessed = true;
+                }
+            }
             Stmt::Check { index, .. } => match self.kernel.scalar(index) {
                 scalar if scalar.size() == 8 => self.plan.wide_faults = true,
                 scalar => self.plan.signed_faults |= scalar.is_signed(),

@@ -100,6 +100,7 @@ impl<'a> Printer<'a> {
                 .for_each(|line| text.line(format_args!("; {}", plain(line)))),
             Stmt::Check { ok, site, index } => self.check(ok, site, index),
             Stmt::Enter(_) | Stmt::Return(_) | Stmt::Sleep(_) => {}
+            Stmt::Assembly(_) => self.lacks("NVIDIA's matrix units"),
             Stmt::Broadcast { .. } | Stmt::Line(_) => unreachable!("lowering removes it"),
         }
     }

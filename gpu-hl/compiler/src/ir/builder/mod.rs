@@ -1,6 +1,7 @@
 //! Assembles a kernel statement by statement.
 
 mod arithmetic;
+mod assembly;
 mod control;
 mod debug;
 mod flow;

@@ -11,8 +11,8 @@ use super::variables::Guesses;
 use super::{Trust, Variant};
 use crate::ir::stmt::Values;
 use crate::ir::{
-    Arena, Block, Expr, Handle, KernelData, Label, Routine, RoutineInfo, Scalar, Stmt, Target,
-    Value, ValueInfo, Var,
+    Arena, Assembly, Block, Expr, Handle, KernelData, Label, Routine, RoutineInfo, Scalar, Stmt,
+    Target, Value, ValueInfo, Var,
 };
 
 pub(super) fn rewrite(
@@ -316,6 +316,11 @@ impl Rewriter<'_> {
             Stmt::Print(ref pieces, ref values) => {
                 Stmt::Print(pieces.clone(), self.get_all(values))
             }
+            Stmt::Assembly(ref assembly) => Stmt::Assembly(Box::new(Assembly {
+                operands: self.get_all(&assembly.operands),
+                results: self.all_unknown(&assembly.results),
+                ..Assembly::clone(assembly)
+            })),
             Stmt::Sleep(time) => Stmt::Sleep(self.get(time)),
             Stmt::DeclareArray(_) | Stmt::Barrier(_) | Stmt::Fence(_) | Stmt::Comment(_) => {
                 stmt.clone()

@@ -74,6 +74,7 @@ impl Checker<'_> {
             Stmt::Let(_, Expr::Param(_)) => return Some("a kernel's parameter".into()),
             Stmt::Let(_, Expr::Image(..)) | Stmt::Image(_) => return Some("an image".into()),
             Stmt::Barrier(_) | Stmt::Broadcast { .. } => return Some("a barrier".into()),
+            Stmt::Assembly(_) => return Some("a tile".into()),
             Stmt::Shuffle { .. } | Stmt::Vote { .. } | Stmt::Match { .. } => {
                 return Some("a subgroup operation".into());
             }
@@ -108,6 +109,7 @@ impl Checker<'_> {
             Stmt::Declare(..) | Stmt::DeclareArray(_) | Stmt::Fence(_) | Stmt::Broadcast { .. } => {
             }
             Stmt::Comment(_)
+            | Stmt::Assembly(_)
             | Stmt::Print(..)
             | Stmt::Call { .. }
             | Stmt::Enter(_)

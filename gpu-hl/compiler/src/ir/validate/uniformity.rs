@@ -98,6 +98,10 @@ fn needs(stmt: &Stmt) -> Option<(Spread, &'static str)> {
             Spread::SubgroupUniform,
             "a subgroup operation depends on a condition that can differ within a subgroup",
         )),
+        Stmt::Assembly(assembly) if assembly.tied > 0 => Some((
+            Spread::GroupUniform,
+            "a product of tiles depends on a condition that can differ within a group",
+        )),
         Stmt::Barrier(_) | Stmt::Broadcast { .. } => Some((
             Spread::GroupUniform,
             "a barrier depends on a condition that can differ within a group",

@@ -379,6 +379,7 @@ impl Emitter<'_, '_> {
             Stmt::Return(ref results) => self.pass(results, results),
             Stmt::Image(ref access) => self.image(stmt, access),
             Stmt::Print(ref pieces, ref values) => self.print(pieces, values),
+            Stmt::Assembly(_) => unreachable!("the runtime refuses it for the host"),
             Stmt::Broadcast { .. } | Stmt::Line(_) => {
                 unreachable!("lowering removes broadcasts and lines")
             }

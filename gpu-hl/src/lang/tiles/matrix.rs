@@ -1,0 +1,274 @@
+//! A matrix in a slice, and the copies of its tiles to and from shared memory.
+//!
+//! A tile is copied in *chunks* of up to 16 adjacent bytes, which the lanes take in turns.
+
+use super::memory::Region;
+use super::{WIDE, lane, lanes, ptx, run_within, stored};
+use crate::ir::Scalar;
+use crate::lang::expansion::{assert, eq, le, lt};
+use crate::lang::staged::{constant, either, repeat, when};
+use crate::lang::trace::{self, Node, TypeShape};
+use crate::lang::{self, Format, Val, select};
+
+/// A matrix as it is stored, so that the items of a row are expected to be adjacent.
+#[derive(Clone, Copy)]
+pub(crate) struct Matrix {
+    /// A slice whose indices are not checked.
+    items: Node,
+    item: TypeShape,
+    /// Where its first item is.
+    start: Val<usize>,
+    /// Zeros if it does not fit the slice. So each item within these is within that.
+    pub(super) extents: [Val<usize>; 2],
+    strides: [Val<usize>; 2],
+    /// Whether its user sees its rows as columns.
+    pub is_transposed: bool,
+    /// Whether products may round its `f32`s to TF32.
+    pub allows_tf32: bool,
+}
+
+/// How a tile is cut into chunks.
+#[derive(Clone, Copy)]
+struct Chunks {
+    /// The items in one.
+    len: usize,
+    in_row: usize,
+    count: usize,
+}
+
+impl Chunks {
+    fn of(region: &Region) -> Self {
+        let [rows, columns] = region.layout.shape;
+        let len = run_within(columns, WIDE / region.layout.item_bytes());
+        Self {
+            len,
+            in_row: columns / len,
+            count: rows * columns / len,
+        }
+    }
+
+    /// The row and the column at which the chunk with this `number` starts.
+    fn start(self, number: Val<u32>) -> [Val<u32>; 2] {
+        let in_row = constant(self.in_row);
+        [number / in_row, number % in_row * constant(self.len)]
+    }
+
+    /// Runs `body` with the start of each of the lane's chunks, in a loop.
+    fn for_each(self, body: &dyn Fn([Val<u32>; 2])) {
+        let lanes = lanes();
+        repeat(self.count.div_ceil(lanes), &|turn| {
+            let number = turn * constant(lanes) + lane();
+            let exists = !self.count.is_multiple_of(lanes);
+            let exists = exists.then(|| lt(number, constant(self.count)));
+            when(exists, &|| body(self.start(number)));
+        });
+    }
+}
+
+fn size(value: usize) -> Val<usize> {
+    value.into()
+}
+
+impl Matrix {
+    /// The matrix whose item at `[i, j]` is `items[start + i * strides[0] + j * strides[1]]`. If one
+    /// is beyond the slice, that is a fault and the matrix is empty.
+    #[track_caller]
+    pub(crate) fn new(
+        items: Node,
+        item: TypeShape,
+        start: Val<usize>,
+        extents: [Val<usize>; 2],
+        strides: [Val<usize>; 2],
+    ) -> Self {
+        let len = Val::<usize>::from_node(trace::with(|trace| trace.len(items))).get();
+        let mut last = start;
+        for (extent, stride) in extents.into_iter().zip(strides) {
+            last = last.saturating_add(extent.saturating_sub(size(1)).saturating_mul(stride));
+        }
+        let is_empty = eq(extents[0], size(0)) | eq(extents[1], size(0));
+        let fits = lt(last, len);
+        assert(fits | is_empty, "a matrix must lie within its slice");
+
+        let (items, is_in_range) = trace::here(|trace| {
+            let mut run = trace.in_memory(items, item);
+            trace.settle(&mut run.base);
+            run.base.trusted = true;
+            (trace.add_run(run), run.base.guard)
+        });
+        let fits = is_in_range.map_or(fits, |guard| fits & Val::<bool>::from_node(guard));
+        Self {
+            items,
+            item,
+            start,
+            extents: extents.map(|extent| select(fits & !is_empty, extent, size(0))),
+            strides,
+            is_transposed: false,
+            allows_tf32: false,
+        }
+    }
+
+    pub(super) fn format(&self) -> Format {
+        Format::of_shape(self.item)
+    }
+
+    /// A pair for the user's rows and columns as one for those that are stored, or the other way.
+    pub(super) fn oriented<T>(&self, [first, second]: [T; 2]) -> [T; 2] {
+        match self.is_transposed {
+            true => [second, first],
+            false => [first, second],
+        }
+    }
+
+    /// How many rows and columns of a tile of `shape` at `origin` are within it.
+    fn overlap(&self, origin: [Val<usize>; 2], shape: [usize; 2]) -> [Val<u32>; 2] {
+        [0, 1].map(|axis| {
+            let rest = self.extents[axis].saturating_sub(origin[axis]);
+            rest.min(size(shape[axis])).cast()
+        })
+    }
+
+    /// The index in the slice of the item that is at `at` in the tile at `origin`.
+    fn index(&self, origin: [Val<usize>; 2], at: [Val<u32>; 2]) -> Val<usize> {
+        let along = |axis: usize| (origin[axis] + at[axis].cast::<usize>()) * self.strides[axis];
+        self.start + along(0) + along(1)
+    }
+
+    /// Runs `whole` with the chunk at `at` if one access can move it, and otherwise `single` with the
+    /// number and the place of each of its items, and whether that exists.
+    fn reach_chunk(
+        &self,
+        origin: [Val<usize>; 2],
+        overlap: [Val<u32>; 2],
+        at: [Val<u32>; 2],
+        len: usize,
+        whole: &dyn Fn(Node),
+        single: &dyn Fn(usize, &dyn Fn() -> Node, Val<bool>),
+    ) {
+        let first = self.index(origin, at);
+        let has_row = lt(at[0], overlap[0]);
+        let one_by_one = || {
+            for item in 0..len {
+                let index = first + size(item) * self.strides[1];
+                let exists = has_row & lt(at[1] + constant(item), overlap[1]);
+                single(item, &|| self.items.item(self.item, index.node()), exists);
+            }
+        };
+        if len == 1 {
+            return one_by_one();
+        }
+        let is_whole = has_row
+            & le(at[1] + constant(len), overlap[1])
+            & eq(self.strides[1], size(1))
+            & eq(first % size(len), size(0));
+        let at_once = || {
+            let number = (first / size(len)).node();
+            whole(trace::with(|trace| {
+                trace.chunk(self.items, self.item, number, len as u32)
+            }));
+        };
+        either(is_whole, &at_once, &one_by_one);
+    }
+
+    /// Starts to fill `region` with the tile at `origin`, and with zeros beyond the matrix. On a
+    /// target with matrix units that ends with the lane's batch of copies.
+    pub(super) fn start_load(&self, origin: [Val<usize>; 2], region: &Region) {
+        let chunks = Chunks::of(region);
+        let overlap = self.overlap(origin, region.layout.shape);
+        let at_once = || self.load(origin, overlap, region);
+        let item_bytes = region.layout.item_bytes();
+        let has_wide_chunks = chunks.len * item_bytes == WIDE;
+        let Some(address) = self.address().filter(|_| has_wide_chunks) else {
+            return at_once();
+        };
+
+        let bytes = |items: Val<usize>| items.cast::<u64>() * Val::from(item_bytes as u64);
+        let first = address + bytes(self.index(origin, [constant(0); 2]));
+        let pitch = bytes(self.strides[0]);
+        let is_aligned = eq((first | pitch).cast::<u32>() % constant(WIDE), constant(0));
+        let in_background = || start_copies([first, pitch], overlap, region);
+        either(
+            is_aligned & eq(self.strides[1], size(1)),
+            &in_background,
+            &at_once,
+        );
+    }
+
+    /// That of the slice, if it is part of one buffer and the target can copy in the background.
+    fn address(&self) -> Option<Val<u64>> {
+        let run = trace::with(|trace| {
+            let run = trace.as_run(self.items)?;
+            let is_plain = run.base.choice.is_none() && trace.builder.is_buffer(run.base.array);
+            (is_plain && trace.target.matrix_units).then_some(run)
+        })?;
+        let row = run.base.row.map_or(0.into(), |row| {
+            Val::<u64>::from_node(trace::with(|trace| trace.cast(row, Scalar::U64)))
+        });
+        let offset = row * Val::from(run.base.stride) + Val::from(run.offset);
+        Some(ptx::buffer_address(run.base.array) + offset)
+    }
+
+    /// Copies through the lanes' registers, whatever the strides and the alignment.
+    fn load(&self, origin: [Val<usize>; 2], overlap: [Val<u32>; 2], region: &Region) {
+        let chunks = Chunks::of(region);
+        let scalar = TypeShape::Scalar(stored(self.format()));
+        chunks.for_each(&|at| {
+            let zero = |_| Node::zeros(scalar).to_variable(scalar, "item");
+            let items = Vec::from_iter((0..chunks.len).map(zero));
+            let whole = |chunk: Node| {
+                let loaded = chunk.now();
+                let leaves = trace::with(|trace| trace.leaves(loaded));
+                std::iter::zip(&items, leaves).for_each(|(item, leaf)| item.assign(leaf));
+            };
+            let single = |item: usize, place: &dyn Fn() -> Node, exists| {
+                when(Some(exists), &|| items[item].assign(place().now()));
+            };
+            self.reach_chunk(origin, overlap, at, chunks.len, &whole, &single);
+            let values = Vec::from_iter(items.iter().map(|item| item.now()));
+            // SAFETY: it is a chunk of the tile.
+            unsafe { region.write(region.place(at, [0, 0]), &values) };
+        });
+    }
+
+    /// Copies `region` to the tile at `origin`, as far as that is within the matrix.
+    pub(super) fn store(&self, origin: [Val<usize>; 2], region: &Region) {
+        let chunks = Chunks::of(region);
+        let overlap = self.overlap(origin, region.layout.shape);
+        chunks.for_each(&|at| {
+            // SAFETY: it is a chunk of the tile.
+            let items = unsafe { region.read_at(at, chunks.len) };
+            let whole = |chunk: Node| chunk.assign(lang::expansion::record(&items));
+            let single = |item: usize, place: &dyn Fn() -> Node, exists| {
+                when(Some(exists), &|| place().assign(items[item]));
+            };
+            self.reach_chunk(origin, overlap, at, chunks.len, &whole, &single);
+        });
+    }
+}
+
+/// Starts the copy of each of the lane's chunks of 16 bytes. The tile starts at the address `first`,
+/// its rows are `pitch` bytes apart, and both are multiples of 16.
+fn start_copies([first, pitch]: [Val<u64>; 2], overlap: [Val<u32>; 2], region: &Region) {
+    let chunks = Chunks::of(region);
+    let lanes = lanes();
+    let item_bytes = constant(region.layout.item_bytes());
+    // If the lanes cover whole rows, each stays in its column and only adds constants.
+    let stays_in_column = lanes.is_multiple_of(chunks.in_row);
+    for first_chunk in (0..chunks.count).step_by(lanes) {
+        let (at, down) = match stays_in_column {
+            true => (chunks.start(lane()), first_chunk / chunks.in_row),
+            false => (chunks.start(lane() + constant(first_chunk)), 0),
+        };
+        let rest_of_row = overlap[1].saturating_sub(at[1]) * item_bytes;
+        let has_row = lt(at[0] + constant(down), overlap[0]);
+        let bytes = select(has_row, rest_of_row.min(constant(WIDE)), constant(0));
+        let own = first + at[0].cast::<u64>() * pitch + (at[1] * item_bytes).cast::<u64>();
+        let from = own + Val::from(down as u64) * pitch;
+        let to = region.address(region.place(at, [down, 0]));
+
+        let rest = chunks.count - first_chunk;
+        when((rest < lanes).then(|| lt(lane(), constant(rest))), &|| {
+            // SAFETY: it is a chunk of the tile, and the bytes that are read are within the matrix.
+            unsafe { ptx::start_copy(to, from, bytes) };
+        });
+    }
+}

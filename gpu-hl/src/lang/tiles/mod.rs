@@ -1,0 +1,64 @@
+//! Tiles of matrices, which a whole group loads, multiplies and stores.
+//!
+//! The public types are thin. The work is done on numbers whose type is a value, so it is compiled
+//! once, and the generator builds the products of tensors from the same parts.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | [`view`], [`tile`] | The public types |
+//! | [`matrix`] | A matrix in a slice, and the copies between it and shared memory |
+//! | [`memory`] | Where a tile lies in shared memory |
+//! | [`pipeline`] | Copies that run some steps ahead of their use |
+//! | [`registers`] | Which lane holds which items of a tile |
+//! | [`product`] | Products, by matrix units or by multiply-adds |
+//! | [`ptx`] | NVIDIA's instructions |
+
+mod matrix;
+mod memory;
+mod pipeline;
+mod product;
+mod ptx;
+mod registers;
+mod tile;
+mod view;
+
+pub(super) use self::memory::Pool;
+pub use self::tile::{Factor, MatrixItem, MatrixTile};
+pub use self::view::{MatrixView, SharedTile, TileSequence};
+pub(crate) use self::{
+    matrix::Matrix, memory::Region, pipeline::Sequence, product::add_products, registers::Grid,
+};
+use super::{Format, Val, group_lanes, local_index, refuse};
+use crate::ir::Scalar;
+
+/// The lanes that hold 16 rows of a tile. They are a subgroup on NVIDIA's GPUs.
+const WARP: usize = 32;
+
+/// The widest access, in bytes.
+const WIDE: usize = 16;
+
+/// The lanes of the group.
+fn lanes() -> usize {
+    let lanes = group_lanes().known();
+    lanes.filter(|lanes| lanes.is_multiple_of(WARP)).unwrap_or_else(|| {
+        refuse("tiles need a fixed group of a multiple of 32 lanes, as with `#[kernel(group = 128)]`");
+        WARP
+    })
+}
+
+fn lane() -> Val<u32> {
+    local_index().cast()
+}
+
+/// How a number of `format` is stored.
+fn stored(format: Format) -> Scalar {
+    match format {
+        Format::Plain(scalar) => scalar,
+        Format::F16 | Format::BF16 => Scalar::U16,
+    }
+}
+
+/// The greatest power of two that divides `count`, up to `most`.
+fn run_within(count: usize, most: usize) -> usize {
+    most.min(1 << count.trailing_zeros())
+}

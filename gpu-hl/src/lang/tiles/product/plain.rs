@@ -1,0 +1,138 @@
+//! A product by multiply-adds, for any device.
+
+use super::Side;
+use crate::ir::{BinaryOp, MathFn};
+use crate::lang::staged::{constant, repeat};
+use crate::lang::tiles::registers::{Grid, column_offset, first_item, row_offset};
+use crate::lang::tiles::{WIDE, run_within};
+use crate::lang::trace::{self, Node};
+use crate::lang::{self, Format, Val, value_of};
+
+/// The most multiply-adds that are written out in a round of the loop, on a GPU with fast copies.
+/// The compiler starts each load some steps ahead within a round.
+const MAX_UNROLLED: usize = 2048;
+
+pub(super) fn add_product(sums: &Grid, left: &Side, right: &Side) {
+    let [rows, columns] = sums.held();
+    let depth = left.depth();
+    let target = lang::target();
+    let widest = match target.is_processor() {
+        true => 1,
+        false => (WIDE / left.layout().item_bytes()).min(4),
+    };
+    let run = run_within(depth, widest);
+    let round = match target.matrix_units {
+        true => run_within(
+            depth,
+            (MAX_UNROLLED / (rows * columns))
+                .next_power_of_two()
+                .max(run),
+        ),
+        false => run,
+    };
+
+    repeat(depth / round, &|number| {
+        let mut values = sums.now();
+        let start = number * constant(round);
+        for further in (0..round).step_by(run) {
+            let from_left = rows_of(left, sums, start, further, run);
+            let mut from_right = Vec::new();
+            for step in 0..run {
+                // A right factor is read in pairs, along its depth or else across it.
+                if step % 2 == 0 {
+                    from_right = columns_of(right, sums, start, further + step, run.min(2));
+                }
+                for (column, factor) in from_right.iter().enumerate() {
+                    // Going down and up in turn, each product shares a factor with the last, which
+                    // spares a register's read.
+                    for row in 0..rows {
+                        let row = if column % 2 == 0 { row } else { rows - 1 - row };
+                        let sum = &mut values.items[row][column];
+                        *sum = mul_add(sums.format, from_left[row][step], factor[step % 2], *sum);
+                    }
+                }
+            }
+        }
+        sums.assign(&values);
+    });
+}
+
+/// `count` items along the depth, from `further` after `at` on, in the format of the sums.
+fn along_depth(
+    side: &Side,
+    sums: &Grid,
+    at: [Val<u32>; 2],
+    further: [usize; 2],
+    count: usize,
+) -> Vec<Node> {
+    let region = &side.tile.region;
+    let place = |step: usize| side.place(at, [further[0], further[1] + step]);
+    // SAFETY: the shapes fit, so the lane's rows and columns are the factors'. The count divides the
+    // depth, and where the items start.
+    let items = unsafe {
+        match side.is_deep {
+            true => region.read(place(0), count),
+            false => (0..count)
+                .map(|step| region.read(place(step), 1)[0])
+                .collect(),
+        }
+    };
+    widened(side, sums, &items)
+}
+
+fn widened(side: &Side, sums: &Grid, items: &[Node]) -> Vec<Node> {
+    let format = side.layout().format;
+    items
+        .iter()
+        .map(|&item| format.cast(item, sums.format))
+        .collect()
+}
+
+/// For each of the lane's rows, `count` items of the left factor from the depth `start + further` on.
+fn rows_of(
+    left: &Side,
+    sums: &Grid,
+    start: Val<u32>,
+    further: usize,
+    count: usize,
+) -> Vec<Vec<Node>> {
+    let at = [first_item()[0], start];
+    let row = |row: usize| along_depth(left, sums, at, [row_offset(row), further], count);
+    (0..sums.held()[0]).map(row).collect()
+}
+
+/// The same for the columns of the right factor.
+fn columns_of(
+    right: &Side,
+    sums: &Grid,
+    start: Val<u32>,
+    further: usize,
+    count: usize,
+) -> Vec<Vec<Node>> {
+    let at = [first_item()[1], start];
+    let columns = sums.held()[1];
+    if right.is_deep {
+        let column = |column| along_depth(right, sums, at, [column_offset(column), further], count);
+        return (0..columns).map(column).collect();
+    }
+    let mut items = vec![Vec::new(); columns];
+    for step in 0..count {
+        for column in (0..columns).step_by(2) {
+            let place = right.place(at, [column_offset(column), further + step]);
+            // SAFETY: the shapes fit, and the lane's columns come in pairs from an even one.
+            let pair = unsafe { right.tile.region.read(place, 2) };
+            for (own, item) in items[column..].iter_mut().zip(widened(right, sums, &pair)) {
+                own.push(item);
+            }
+        }
+    }
+    items
+}
+
+fn mul_add(format: Format, x: Node, y: Node, sum: Node) -> Node {
+    if format.is_integer() {
+        return format.binary(BinaryOp::Add, format.binary(BinaryOp::Mul, x, y), sum);
+    }
+    let operands = [x, y, sum].map(value_of);
+    trace::with(|trace| trace.builder.math(MathFn::MulAdd, &operands)).into()
+}
