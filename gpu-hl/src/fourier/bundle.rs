@@ -3,6 +3,8 @@
 //! A *bundle* is a few adjacent lines whose teams are interleaved, lane by lane. Lanes that are
 //! neighbours then reach neighbours in memory if the lines are columns. A group has one bundle or several.
 
+use std::ops::RangeInclusive;
+
 use num_complex::Complex;
 
 use super::number::Precision;
@@ -21,9 +23,18 @@ const MAX_ITEMS: usize = 32;
 /// The least bytes of a bundle's lines that lie side by side: one sector of a GPU's memory.
 const MIN_WIDTH_BYTES: usize = 32;
 
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
+/// The most. Rows of a matrix seldom start on a sector, and a wide bundle wastes the least of those
+/// at its edges.
+const MAX_WIDTH_BYTES: usize = 256;
+
+/// The bytes of the items that a lane holds without taking so many registers that fewer lanes run.
+const EASY_BYTES: usize = 128;
+
+/// The lanes that a group of several bundles should have.
+const GROUP_LANES: RangeInclusive<usize> = 128..=256;
+
+/// About as many groups as keep a large GPU busy.
+const ENOUGH_GROUPS: usize = 256;
 
 /// The shape of the groups of a pass.
 #[derive(Clone, Debug, Hash)]
@@ -63,14 +74,16 @@ impl Bundles {
         let len = transform.complex_len();
         let is_row = !transform.is_strided;
         let room = capacity(target, item_bytes) / len;
-        let max_lanes = target.fit_group(knob("FFT_LANES", 1024));
+        let max_lanes = target.fit_group(usize::MAX);
 
         let wanted_width = if is_row {
             1
         } else if transform.whole_len.is_some() {
-            knob("FFT_NARROW", 64) / item_bytes
+            // Such a pass reads its lines as rows, which needs several lanes of each in a subgroup.
+            (if len < 1024 { 2 } else { 1 }) * MIN_WIDTH_BYTES / item_bytes
         } else {
-            (knob("FFT_BYTES", 65536) / len).clamp(64, knob("FFT_WIDTH", 128)) / item_bytes
+            let bytes = lines / ENOUGH_GROUPS * item_bytes;
+            bytes.clamp(2 * MIN_WIDTH_BYTES, MAX_WIDTH_BYTES) / item_bytes
         };
         let width = 1 << wanted_width.min(room).min(max_lanes).ilog2();
         let width = lines.next_power_of_two().min(width);
@@ -78,37 +91,28 @@ impl Bundles {
         let [_, max_team, max_count] = target.max_group_extent.map(|extent| extent as usize);
         let needs = Needs {
             item_bytes,
-            easy_items: knob("FFT_ITEMS", 128) / item_bytes,
+            easy_items: EASY_BYTES / item_bytes,
             is_row,
             teams: 1..=max_team.min(max_lanes / width),
         };
         let radices = Radices::choose(len, &needs);
 
         let lanes = radices.team * width;
-        let most = (knob("FFT_GROUP", 256).min(max_lanes) / lanes).min(max_count);
+        let most = (max_lanes.min(*GROUP_LANES.end()) / lanes).min(max_count);
         let most = most.min(room / width / 2).max(1);
         // The fewest bundles that come near to filling whole subgroups.
         let subgroup = target.subgroup_width as usize;
         let is_full = |&count: &usize| {
             let all = count * lanes;
-            all >= knob("FFT_MIN", 128) && 16 * all >= 15 * all.next_multiple_of(subgroup)
+            all >= *GROUP_LANES.start() && 16 * all >= 15 * all.next_multiple_of(subgroup)
         };
         let count = (1..=most).find(is_full).unwrap_or(most);
-        let own = Self {
+        Self {
             radices,
             width,
             count,
             item_bytes,
-        };
-        if knob("FFT_SHOW", 0) == 1 {
-            eprintln!("{own:?} items {}", own.radices.items());
         }
-        own
-    }
-
-    pub(crate) fn groups_per_unit(&self) -> Option<usize> {
-        let lanes = (self.radices.team * self.width * self.count).next_multiple_of(32);
-        Some(knob("FFT_RESIDENT", 0) / lanes).filter(|&groups| groups > 0)
     }
 
     pub(super) fn group_size(&self) -> [usize; 3] {

@@ -32,10 +32,10 @@ impl Program {
             let mut terms = self.coordinates_along(axis);
             terms.any(|term| !matches!(self.expr(term), Expr::Coordinate { shift: 0, .. }))
         };
-        let transforms = self.transforms().next().is_some();
-        let is_transformed = |axis: usize| transforms && self.axes[axis].is_reduced;
+        let has_fixed_axes = self.transforms().next().is_some() || self.product().is_some();
+        let is_fixed = |axis: usize| has_fixed_axes && self.axes[axis].is_reduced;
         let plain: Vec<_> = (0..self.axes.len())
-            .filter(|&axis| !is_shifted(axis) && !is_transformed(axis))
+            .filter(|&axis| !is_shifted(axis) && !is_fixed(axis))
             .map(|axis| (axis, self.coordinates_along(axis).next()))
             .collect();
         let step =
@@ -136,6 +136,7 @@ fn rename_operands(expr: &mut Expr, rename: &dyn Fn(&mut ExprId)) {
         Expr::Reduce { operands, .. } | Expr::Transform { operands, .. } => {
             operands.iter_mut().for_each(rename);
         }
+        Expr::Product { operands, .. } => operands.iter_mut().for_each(rename),
         Expr::Returned { call, .. } => rename(call),
         _ => {}
     }

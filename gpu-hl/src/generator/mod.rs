@@ -30,7 +30,7 @@ pub(crate) use function::Function;
 pub(crate) use index::Index;
 pub(crate) use launch::{Callee, Launcher, Literal, Operands, Routine, compile_together, kernel};
 pub(crate) use program::{
-    BufferInfo, CalleeInfo, Combine, Expr, ExprId, Place, Program, ProgramBuilder, Store,
+    BufferInfo, CalleeInfo, Combine, Expr, ExprId, Place, Product, Program, ProgramBuilder, Store,
 };
 pub(crate) use reducer::Reducer;
 pub(crate) use transfer::transfer;

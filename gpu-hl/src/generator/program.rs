@@ -10,6 +10,7 @@ use super::{Function, Index, Reducer};
 use crate::DType;
 use crate::fourier::Transform;
 use crate::ir::Scalar;
+use crate::lang::tiles::Tiling;
 use crate::runtime::Mode;
 
 /// Where something is written in the user's source.
@@ -48,7 +49,7 @@ pub(crate) struct Program<N = i64> {
 pub(crate) struct Axis<N> {
     /// At least 2.
     pub extent: N,
-    /// Whether reductions or transforms run along it. The other axes are *parallel*.
+    /// Whether reductions, transforms or the tiles of a product run along it. The other axes are *parallel*.
     pub is_reduced: bool,
 }
 
@@ -157,6 +158,24 @@ pub(crate) enum Expr<N = i64> {
         transform: Transform,
         operands: SmallVec<[ExprId; 3]>,
     },
+    /// A matrix product, whose rows and columns are the first two axes. Its operands are `i64`s that
+    /// do not change along those: where each factor starts, the pitch of each, the extent of the inner
+    /// axis, and the first and the number of its items that are summed.
+    ///
+    /// A program with one has no other, and neither reduces nor transforms. Each store needs it.
+    Product {
+        product: Product,
+        operands: Vec<ExprId>,
+    },
+}
+
+/// What the code of a product depends on. Each pair has the left factor's first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Product {
+    pub buffers: [usize; 2],
+    /// Whether each is stored by columns.
+    pub are_transposed: [bool; 2],
+    pub tiling: Tiling,
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -234,6 +253,7 @@ impl<N> Expr<N> {
             Self::Reduce { operands, .. } | Self::Transform { operands, .. } => {
                 all.extend_from_slice(operands)
             }
+            Self::Product { operands, .. } => all.extend_from_slice(operands),
             Self::Returned { call, .. } => all.push(*call),
             _ => {}
         }
@@ -279,7 +299,7 @@ impl<N> Program<N> {
             sets.push(match expr {
                 Expr::Coordinate { axis, .. } => 1 << axis,
                 Expr::Reduce { .. } => inherited & !reduced,
-                Expr::Transform { .. } => inherited | reduced,
+                Expr::Transform { .. } | Expr::Product { .. } => inherited | reduced,
                 _ => inherited,
             });
         }
@@ -297,6 +317,13 @@ impl<N> Program<N> {
             passes.push(latest.unwrap_or(0) + usize::from(ends_pass));
         }
         passes
+    }
+
+    pub(super) fn product(&self) -> Option<(ExprId, Product, &[ExprId])> {
+        self.ids().find_map(|id| match self.expr(id) {
+            Expr::Product { product, operands } => Some((id, *product, &operands[..])),
+            _ => None,
+        })
     }
 
     /// Its transforms, in the order in which they run.
@@ -349,6 +376,7 @@ impl<N> Program<N> {
                 reducer, operands, ..
             } => reducer.cost() * operands.len() / reducer.arity(),
             Expr::Reduce { reducer, .. } => reducer.cost(),
+            Expr::Product { product, .. } => product.tiling.depth,
             Expr::Transform { transform, .. } => 5 * transform.len.ilog2() as usize,
         }
     }

@@ -1,12 +1,14 @@
 //! All that a kernel's code depends on. Programs with equal specs share a kernel, whatever their
 //! sizes.
 
+use std::ops::RangeInclusive;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::program::Axis;
 use super::schedule::{Cuts, Fit, Hardware, Schedule, Strip};
-use super::{Divisor, Expr, ExprId, Index, Program, Store};
+use super::{Divisor, Expr, ExprId, Index, Product, Program, Store};
 use crate::fourier::Arrangement;
 use crate::ir::{Constant, Scalar};
 
@@ -37,6 +39,8 @@ pub(super) struct Spec {
     pub word: Scalar,
     /// What each number that is a parameter is called.
     pub numbers: Vec<&'static str>,
+    /// The slots of those whose range is part of the kernel, with that.
+    pub ranges: Vec<(usize, RangeInclusive<i128>)>,
     /// For each buffer, whether no wide access can straddle its end.
     pub ends_on_vector: Vec<bool>,
     /// For each store, whether its address is always within its buffer.
@@ -89,6 +93,9 @@ struct Numbers {
     /// spare it a gather.
     line_lens: SmallVec<[i64; 2]>,
     known: FxHashMap<(Role, i64), Number>,
+    /// The length of a line whose items a lane holds, written out.
+    unrolled_len: Option<i64>,
+    ranges: Vec<(usize, RangeInclusive<i128>)>,
     names: Vec<&'static str>,
     values: Vec<Constant>,
 }
@@ -109,6 +116,9 @@ impl Instance {
                 _ => SmallVec::new(),
             },
             known: FxHashMap::default(),
+            unrolled_len: matches!(schedule.lines, Some(Arrangement::Bundles(_)))
+                .then(|| program.axes[0].extent),
+            ranges: Vec::new(),
             names: Vec::new(),
             values: Vec::new(),
         };
@@ -131,6 +141,8 @@ impl Instance {
             _ => (blocks + leftover_points(program, &schedule))
                 .div_ceil(schedule.teams() * schedule.repeats),
         };
+
+        let groups = groups * product_tiles(program);
 
         // Only a program that reads beside its own elements has accesses that could straddle an
         // end.
@@ -181,6 +193,7 @@ impl Instance {
                 ]
             }),
             numbers: numbers.names,
+            ranges: numbers.ranges,
             schedule,
         };
         Self {
@@ -190,6 +203,16 @@ impl Instance {
             splits,
         }
     }
+}
+
+/// The tiles of each matrix of a program's product, or else 1.
+fn product_tiles(program: &Program) -> usize {
+    program
+        .product()
+        .map_or(1, |(_, Product { tiling, .. }, _)| {
+            let [rows, columns] = [0, 1].map(|axis| program.axes[axis].extent as usize);
+            rows.div_ceil(tiling.rows) * columns.div_ceil(tiling.columns)
+        })
 }
 
 /// The points after the last whole tile of a line, which take a lane each.
@@ -381,6 +404,13 @@ impl Numbers {
                 operands: operands.clone(),
                 place,
             },
+            Expr::Product {
+                product,
+                ref operands,
+            } => Expr::Product {
+                product,
+                operands: operands.clone(),
+            },
             Expr::Transform {
                 transform,
                 ref operands,
@@ -415,7 +445,19 @@ impl Numbers {
     }
 
     fn limit(&mut self, end: i64) -> Number {
-        self.parameter(Role::Limit, end, "end")
+        let slot = self.values.len();
+        let number = self.parameter(Role::Limit, end, "end");
+        // Knowing in which quarter of a line its padding starts, the compiler leaves out the work on
+        // most of that.
+        if let Some(len) = self
+            .unrolled_len
+            .filter(|&len| end <= len && self.values.len() > slot)
+        {
+            let quarter = i128::from(len + 3) / 4;
+            let before = (i128::from(end) - 1).div_euclid(quarter) * quarter;
+            self.ranges.push((slot, before + 1..=before + quarter));
+        }
+        number
     }
 
     fn divisor(&mut self, divisor: i64) -> Number {

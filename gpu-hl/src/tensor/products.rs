@@ -1,6 +1,9 @@
 //! Products that sum along axes. Each is a reduction of two broadcast tensors, which the generator
 //! tiles.
 
+mod tiled;
+mod tiling;
+
 use super::arguments::{AxisList, resolve_axis};
 use super::element::{Class, Numeric, widened};
 use super::graph::Untyped;
@@ -101,6 +104,9 @@ pub(super) fn matmul(left: &Untyped, site: Site, right: Input<'_>) -> Result<Unt
     }
     if right.rank() == 1 {
         return dot(site, &left, &right, -1);
+    }
+    if tiled::suits(&left, &right) {
+        return tiled::product(site, &left, &right);
     }
     // [.., rows, inner, 1] meets [.., 1, inner, columns].
     let rows = with_new_axis(site, &left, left.rank())?;

@@ -75,7 +75,19 @@ const MERGE: &[Row] = &[
     ("resident", RESIDENT, 1),
 ];
 
+const MATMUL: &[Row] = &[
+    ("group", &[64, 128, 256], 64),
+    ("bands", &[1, 2, 4], 1),
+    ("columns", &[32, 64, 128, 256], 32),
+    ("depth_bytes", &[32, 64, 128, 256], 64),
+    ("resident", &[1, 2, 3, 4], 1),
+];
+
 const FAMILIES: &[(&str, &[Row])] = &[
+    ("matmul_hopper", MATMUL),
+    ("matmul_narrow", MATMUL),
+    ("matmul_f32", MATMUL),
+    ("matmul_f64", MATMUL),
     ("reduce", REDUCE),
     ("reduce_small", REDUCE),
     ("reduce_small", &[("below_log2", &[18, 20, 22, 24], 20)]),

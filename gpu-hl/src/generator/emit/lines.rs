@@ -56,7 +56,7 @@ impl Emitter<'_> {
     }
 
     /// Makes `stores`, with all their loads in flight together.
-    fn store_early(&mut self, points: &mut [Point], stores: &[usize]) {
+    pub(super) fn store_early(&mut self, points: &mut [Point], stores: &[usize]) {
         let program = self.program;
         let roots = stores
             .iter()

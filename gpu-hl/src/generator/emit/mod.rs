@@ -10,6 +10,7 @@ mod lines;
 mod memory;
 mod panel;
 mod processor;
+mod product;
 mod reuse;
 mod rows;
 mod split;
@@ -129,15 +130,16 @@ impl<'a> Emitter<'a> {
             (0..dtype.layout().width()).map(part).collect()
         });
         let scalars = scalars.collect();
-        let numbers = spec
-            .numbers
-            .iter()
-            .map(|name| match program.transfer {
+        let number = |(slot, name): (usize, &&str)| {
+            let range = spec.ranges.iter().find(|(own, _)| *own == slot);
+            match (program.transfer, range) {
                 // A transfer works its numbers out from its length.
-                Some(_) => b.int(spec.word, 0),
-                None => b.param(name, spec.word),
-            })
-            .collect();
+                (Some(_), _) => b.int(spec.word, 0),
+                (_, Some((_, range))) => b.param_in(name, spec.word, range.clone()),
+                _ => b.param(name, spec.word),
+            }
+        };
+        let numbers = spec.numbers.iter().enumerate().map(number).collect();
         let is_split = spec.schedule.rows.is_split;
         let partials = is_split.then(|| b.buffer_mut("partials", Scalar::U64));
         let arrivals =
@@ -170,6 +172,8 @@ impl<'a> Emitter<'a> {
                 Arrangement::Bundles(bundles) => self.line_kernel(bundles),
                 Arrangement::Panel(panel) => self.panel_kernel(panel),
             }
+        } else if let Some((id, product, operands)) = self.program.product() {
+            self.product_kernel(id, product, operands);
         } else if self.spec.schedule.sweep.is_some() {
             self.processor_kernel();
         } else if self.spec.schedule.reduced.is_empty() {

@@ -19,7 +19,6 @@ impl Schedule {
         match &arrangement {
             Arrangement::Panel(panel) => self.repeats = panel.depth,
             Arrangement::Bundles(bundles) => {
-                self.groups_per_unit = bundles.groups_per_unit();
                 self.rows.team = bundles.radices.team;
                 if transform.is_real {
                     // A lane has a real signal's items in pairs.

@@ -8,13 +8,14 @@
 //! shares it, in *chunks*, which are the tiles of the reduced axes. If there are too few rows to
 //! keep the device busy, each is *split* among several groups.
 //!
-//! A Fourier transform has a team for each [line](lines).
+//! A Fourier transform has a team for each [line](lines), and a [product] a group for each tile.
 //!
 //! A processor shares its points out in [another way](processor).
 
 mod lines;
 mod parallel;
 mod processor;
+mod product;
 mod rows;
 mod survey;
 
@@ -184,7 +185,7 @@ impl Schedule {
             sweep: None,
             lines: None,
         };
-        if schedule.share_lines(&survey, hardware) {
+        if schedule.share_lines(&survey, hardware) || schedule.share_tiles(&survey, hardware) {
             let cuts = Cuts {
                 splits: 1,
                 strips: None,

@@ -197,7 +197,7 @@ impl Matrix {
     fn address(&self) -> Option<Val<u64>> {
         let run = trace::with(|trace| {
             let run = trace.as_run(self.items)?;
-            let is_plain = run.base.choice.is_none() && trace.builder.is_buffer(run.base.array);
+            let is_plain = !run.base.is_chosen() && trace.builder.is_buffer(run.base.array);
             (is_plain && trace.target.matrix_units).then_some(run)
         })?;
         let row = run.base.row.map_or(0.into(), |row| {

@@ -11,6 +11,7 @@
 //! | [`pipeline`] | Copies that run some steps ahead of their use |
 //! | [`registers`] | Which lane holds which items of a tile |
 //! | [`product`] | Products, by matrix units or by multiply-adds |
+//! | [`whole`] | One tile of the product of two whole matrices, for the generator |
 //! | [`ptx`] | NVIDIA's instructions |
 
 mod matrix;
@@ -21,13 +22,13 @@ mod ptx;
 mod registers;
 mod tile;
 mod view;
+mod whole;
 
 pub(super) use self::memory::Pool;
-pub use self::tile::{Factor, MatrixItem, MatrixTile};
+pub(crate) use self::memory::Region;
+pub use self::tile::{Factor, MatrixItem, MatrixTile, matrix_tile};
 pub use self::view::{MatrixView, SharedTile, TileSequence};
-pub(crate) use self::{
-    matrix::Matrix, memory::Region, pipeline::Sequence, product::add_products, registers::Grid,
-};
+pub(crate) use self::whole::{Factors, Tiling, product_tile};
 use super::{Format, Val, group_lanes, local_index, refuse};
 use crate::ir::Scalar;
 

@@ -89,6 +89,14 @@ impl<T: MatrixItem> Factor for MatrixTile<T> {
     type Item = T;
 }
 
+/// The tile of `shape` that is `value` everywhere.
+#[track_caller]
+pub fn matrix_tile<T: Real>(shape: Val<[usize; 2]>, value: Val<T>) -> MatrixTile<T> {
+    let value = value.get().node();
+    let shape = known_shape(shape);
+    MatrixTile::of(&Grid::from_fn(Format::of::<T>(), shape, &mut |_, _| value))
+}
+
 impl<T: Real> MatrixTile<T> {
     pub(super) fn of(grid: &Grid) -> Self {
         Self(Stamped::new(grid.node()), PhantomData)
@@ -96,17 +104,6 @@ impl<T: Real> MatrixTile<T> {
 
     pub(super) fn grid(&self) -> Grid {
         Grid::from_node(Format::of::<T>(), self.0.get())
-    }
-
-    /// The tile of `shape` that is `value` everywhere.
-    #[track_caller]
-    pub fn splat(shape: Val<[usize; 2]>, value: Val<T>) -> Self {
-        let value = value.get().node();
-        Self::of(&Grid::from_fn(
-            Format::of::<T>(),
-            known_shape(shape),
-            &mut |_, _| value,
-        ))
     }
 
     /// Its rows and its columns.
@@ -276,7 +273,7 @@ impl<T: Real> Held for MatrixTile<T> {
     fn from_node(node: Option<Node>) -> Self {
         match node {
             Some(node) => Self(Stamped::new(node), PhantomData),
-            None => Self::splat([1, 1].into(), Val::zeroed()),
+            None => matrix_tile([1, 1].into(), Val::zeroed()),
         }
     }
 

@@ -28,7 +28,7 @@ use crate::lang::{NdSlice, Real, Slice, Val, refuse};
 ///     let [row, column] = [64 * group_id_along(1), 64 * group_id()];
 ///     let left = a.as_matrix().tiles_across([row, 0], [64, 16]);
 ///     let right = b.as_matrix().tiles_down([0, column], [16, 64]);
-///     let mut sums = MatrixTile::splat([64, 64], 0.0);
+///     let mut sums = matrix_tile([64, 64], 0.0);
 ///     sums.add_products(left, right);
 ///     c.as_matrix().store([row, column], sums);
 /// }

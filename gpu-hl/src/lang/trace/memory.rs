@@ -29,7 +29,7 @@ pub(in crate::lang) struct Base {
     pub(super) place: Place,
     /// Where the device chooses the array. Then `array` and `word` are those of just one that it
     /// may choose.
-    pub choice: Option<Choice>,
+    pub(super) choice: Option<Choice>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +47,13 @@ pub(in crate::lang) struct Run {
     pub offset: u64,
     pub(super) item: TypeShape,
     pub(super) len: Node,
+}
+
+impl Base {
+    /// Whether the device chooses its array.
+    pub(in crate::lang) fn is_chosen(&self) -> bool {
+        self.choice.is_some()
+    }
 }
 
 impl Trace {

@@ -27,12 +27,12 @@ pub(super) fn padded_len(len: usize) -> usize {
 pub(super) fn transform(along: Along, x: &Untyped) -> Result<Untyped> {
     let site = along.site;
     let len = x.shape()[along.axis];
-    let make = || tables(site, x, len);
-    let [chirp, spectrum] = x.graph().kept_tables(site, (len, x.dtype()), &make)?;
+    let [chirp, spectrum] = tables(site, x, len)?;
     let times = |lines: &Untyped, table: &Untyped| {
         let mut column = Extents::from_elem(1, x.rank() - along.axis);
         column[0] = table.count();
-        lines.binary(site, BinaryOp::Mul, &table.reshaped(site, &column)?)
+        // Of two results of transforms, the planner stays with the last operand.
+        (table.reshaped(site, &column)?).binary(site, BinaryOp::Mul, lines)
     };
     let [forward, inverse] = [false, true].map(|is_inverse| Along {
         is_inverse,
@@ -59,13 +59,30 @@ pub(super) fn transform(along: Along, x: &Untyped) -> Result<Untyped> {
 /// The chirp, and the spectrum of what it is convolved with, in the precision of `like`.
 fn tables(site: Site, like: &Untyped, len: usize) -> Result<[Untyped; 2]> {
     let graph = like.graph();
+    let [chirp_key, spectrum_key] = ["chirp", "spectrum"].map(|name| (name, len, like.dtype()));
+    let is_used_again = graph.has_old_table(chirp_key)?;
+    let chirp = graph.kept_table(site, chirp_key, &|| chirp(site, like, len))?;
+    let make = || spectrum(site, &chirp);
+    // The first time it is part of the caller's own plan, so all kernels compile at once.
+    let spectrum = match is_used_again {
+        true => graph.kept_table(site, spectrum_key, &make)?,
+        false => make()?,
+    };
+    Ok([chirp, spectrum])
+}
+
+fn chirp(site: Site, like: &Untyped, len: usize) -> Result<Untyped> {
+    let graph = like.graph();
     let narrow = |root: Complex<f64>| Complex::new(root.re as f32, root.im as f32);
     let bytes = match like.dtype() {
         DType::ComplexF32 => upload_chirp(&graph.stream, len, narrow)?,
         _ => upload_chirp(&graph.stream, len, |root| root)?,
     };
-    let chirp = Untyped::from_bytes(graph, site, bytes, like.dtype(), &[len])?;
+    Untyped::from_bytes(graph, site, bytes, like.dtype(), &[len])
+}
 
+fn spectrum(site: Site, chirp: &Untyped) -> Result<Untyped> {
+    let len = chirp.count();
     // The conjugate chirp at the distances from `1 - len` to `len - 1`, with the negative ones last.
     let along = Along {
         site,
@@ -80,7 +97,7 @@ fn tables(site: Site, like: &Untyped, len: usize) -> Result<[Untyped; 2]> {
     let mirrored = conjugate.viewed(site, backwards, &[len - 1])?;
     let tail = Region::whole(&[padded]).narrowed(0, padded - (len - 1), len - 1);
     let weights = (along.resized(&conjugate, padded)?).assigned(site, tail, &mirrored)?;
-    Ok([chirp, along.complex(&weights)?])
+    along.complex(&weights)
 }
 
 /// The device's memory is taken first and filled in pieces, so a length beyond it is an error.

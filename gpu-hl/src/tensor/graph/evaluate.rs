@@ -144,6 +144,7 @@ impl Contents {
     fn compute(&mut self, graph: &Graph, roots: &[NodeId]) -> Result<()> {
         let form = Form::new(&mut self.nodes, roots)?;
         let compiled_plan = self.compiled_plan(graph, &form);
+        self.runs += 1;
         let nodes = &self.nodes;
         let mut run = Run {
             stream: &graph.stream,

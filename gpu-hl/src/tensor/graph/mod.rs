@@ -32,6 +32,9 @@ use crate::{DType, Result, Stream};
 /// to spare.
 const MAX_ELEMENTS: usize = (isize::MAX >> 5) as usize;
 
+/// What a table is called, the length that it is for, and its type.
+pub(super) type TableKey = (&'static str, usize, DType);
+
 pub(super) struct Graph {
     /// It is dropped before the stream, whose work may be using its buffers.
     contents: Mutex<Contents>,
@@ -46,8 +49,10 @@ struct Contents {
     nodes: Nodes,
     /// By the keys of their forms.
     plans: Lru<Box<[u64]>, Arc<CompiledPlan>>,
-    /// What Fourier transforms of a length and a type have needed.
-    tables: Lru<(usize, DType), [Storage; 2]>,
+    /// What Fourier transforms have needed, each with the `runs` before it was made.
+    tables: Lru<TableKey, (Storage, u64)>,
+    /// How many plans have run.
+    runs: u64,
     fuses: bool,
 }
 
@@ -80,6 +85,7 @@ impl Graph {
                 nodes: Nodes::default(),
                 plans: Lru::default(),
                 tables: Lru::default(),
+                runs: 0,
                 fuses: true,
             }),
             stream,
@@ -140,32 +146,37 @@ impl Graph {
         Ok(self.hold(&mut contents, site, State::Stored(storage), dtype, shape))
     }
 
-    /// The two vectors that `make` gave the first time for a length and their type. Those that were
-    /// used last are kept, up to 256 MiB or else one pair.
-    pub(super) fn kept_tables(
+    /// The vector of `dtype` that `make` gave the first time for `key`. Those that were used last are
+    /// kept, up to 256 MiB or else one.
+    pub(super) fn kept_table(
         self: &Arc<Self>,
         site: Site,
-        key @ (_, dtype): (usize, DType),
-        make: &dyn Fn() -> Result<[Untyped; 2]>,
-    ) -> Result<[Untyped; 2]> {
+        key: TableKey,
+        make: &dyn Fn() -> Result<Untyped>,
+    ) -> Result<Untyped> {
         /// The bytes that the map counts as one of its million units.
         const UNIT: usize = 256;
 
+        let (_, _, dtype) = key;
         let kept = self.lock()?.tables.get(&key);
-        if let Some(storages) = kept {
-            let [first, second] = storages.map(|storage| {
-                let len = storage.bytes / dtype.size();
-                self.stored(site, storage, dtype, &[len])
-            });
-            return Ok([first?, second?]);
+        if let Some((storage, _)) = kept {
+            let len = storage.bytes / dtype.size();
+            return self.stored(site, storage, dtype, &[len]);
         }
-        let tables = make()?;
-        let storages = [tables[0].storage()?.clone(), tables[1].storage()?.clone()];
-        let size = (storages[0].bytes + storages[1].bytes) / UNIT;
-        let evicted = self.lock()?.tables.insert(key, storages, size);
-        // The lock is not held while their memory is freed.
-        drop(evicted);
-        Ok(tables)
+        let table = make()?;
+        let storage = table.storage()?.clone();
+        let size = storage.bytes / UNIT;
+        let mut contents = self.lock()?;
+        let runs = contents.runs;
+        contents.tables.insert(key, (storage, runs), size);
+        Ok(table)
+    }
+
+    /// Whether the table for `key` has been kept since before the last plan ran.
+    pub(super) fn has_old_table(&self, key: TableKey) -> Result<bool> {
+        let mut contents = self.lock()?;
+        let kept = contents.tables.get(&key);
+        Ok(kept.is_some_and(|(_, runs)| runs < contents.runs))
     }
 
     /// A tensor that is computed from `sources`, which suit the operation.
@@ -311,6 +322,15 @@ impl Untyped {
     /// Whether its elements have been computed.
     pub(super) fn is_stored(&self) -> Result<bool> {
         Ok(self.graph().lock()?.nodes[self.0.node].storage().is_some())
+    }
+
+    /// Whether it is a slice, a transpose or a broadcast that has not been computed.
+    pub(super) fn is_view(&self) -> Result<bool> {
+        let contents = self.graph().lock()?;
+        Ok(matches!(
+            contents.nodes[self.0.node].operation(),
+            Some(Operation::View(_))
+        ))
     }
 
     /// Whether it is stored, and nothing else can see its buffer.

@@ -9,6 +9,7 @@ use crate::fourier::Transform;
 use crate::generator::layout::{self, Extents};
 use crate::generator::{Callee, CalleeInfo, Combine, Function, Literal, Place, Reducer, Routine};
 use crate::ir::{Builder, Constant};
+use crate::lang::tiles::Tiling;
 use crate::runtime::Span;
 use crate::{Arg, AsView, Buffer, DType, Error, Result, Stream, View};
 
@@ -33,7 +34,7 @@ pub(super) struct Node {
     pub serial: u64,
     /// The longest chain of pending nodes that ends with it.
     pub depth: usize,
-    /// The most elements in any stored node or transform that it is computed from.
+    /// The most elements in any stored node, transform or product that it is computed from.
     pub footprint: usize,
     /// Whether a kernel has computed it without storing it.
     pub was_computed: bool,
@@ -95,6 +96,13 @@ pub(in crate::tensor) enum Operation {
     Transform {
         axis: usize,
         transform: Transform,
+    },
+    /// The matrix products of two inputs along their last two axes, both of which have several
+    /// elements in the result. With several `splits`, each sums one part of the inner axis, and they
+    /// lie along a new axis before the rows.
+    Product {
+        tiling: Tiling,
+        splits: usize,
     },
     /// The elements of the first input at the coordinates that the others give, one for each axis.
     Gather,
@@ -181,6 +189,11 @@ impl Operation {
     /// Whether it only moves its one input's elements about.
     pub(in crate::tensor) fn is_movement(&self) -> bool {
         matches!(self, Self::View(_) | Self::Reshape | Self::Roll { .. })
+    }
+
+    /// Whether a group does it together, and the work on its result follows in the same kernel.
+    pub(in crate::tensor) fn is_collective(&self) -> bool {
+        matches!(self, Self::Transform { .. } | Self::Product { .. })
     }
 
     /// Whether its kernel may report a fault, for a first input of `dtype`.

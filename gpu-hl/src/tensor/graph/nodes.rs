@@ -87,9 +87,9 @@ impl Nodes {
     pub(super) fn measure(&mut self, id: NodeId) {
         let node = &self[id];
         let mut depth = 0;
-        // A transform is too much work to be done again, however small its input.
-        let is_transform = matches!(node.operation(), Some(Operation::Transform { .. }));
-        let mut footprint = if node.storage().is_some() || is_transform {
+        // A transform or a product is too much work to be done again, however small its inputs.
+        let is_costly = node.operation().is_some_and(Operation::is_collective);
+        let mut footprint = if node.storage().is_some() || is_costly {
             node.count()
         } else {
             0

@@ -165,6 +165,9 @@ impl Nodes {
 
     fn is_long_reduction(&self, id: NodeId) -> bool {
         let node = &self[id];
+        if let Some(Operation::Product { .. }) = node.operation() {
+            return true;
+        }
         let State::Pending(Operation::Reduce { axes, .. }, inputs) = &node.state else {
             return false;
         };

@@ -13,8 +13,8 @@ pub(super) struct Kernel {
     /// The space of its points, without any axes of one element.
     pub extents: Extents,
     pub reduced: AxisMask,
-    /// The Fourier transforms that it does, in order.
-    pub transforms: Vec<usize>,
+    /// The transforms or the product that it does, in order.
+    pub collectives: Vec<usize>,
     pub outputs: Vec<usize>,
     pub work: Work,
     /// Whether its one output is made by writing into the memory of another task.
@@ -87,9 +87,9 @@ impl Kernel {
         let own = &stages.tasks[task];
         let decision = &stages.decisions[task];
         let is_update = stages.in_place[task];
-        let transforms = stages.transforms_for(task);
+        let collectives = stages.collectives_for(task);
         let (extents, reduced) = match (&decision.rows, &own.operation) {
-            _ if !transforms.is_empty() => (stages.points_of_transform(transforms[0]), 0),
+            _ if !collectives.is_empty() => (stages.points_of_collective(collectives[0]), 0),
             (Some(rows), _) => (rows.extents.clone(), rows.reduced),
             (_, Some(Operation::Assign(_))) if is_update => {
                 (long_extents(&stages.tasks[own.inputs[1]].shape), 0)
@@ -108,7 +108,7 @@ impl Kernel {
             stage: decision.stage,
             extents,
             reduced,
-            transforms,
+            collectives,
             outputs: vec![task],
             work,
             is_update,
@@ -118,11 +118,12 @@ impl Kernel {
     /// Takes on the outputs of `other`, if the two run over the same points and share something.
     fn absorb(&mut self, stages: &Stages<'_>, other: &Self) -> bool {
         let rows_agree = self.reduced == other.reduced || self.reduced == 0 || other.reduced == 0;
-        let transforms_agree = self.transforms.first() == other.transforms.first()
-            && std::iter::zip(&self.transforms, &other.transforms).all(|(own, other)| own == other);
+        let collectives_agree = self.collectives.first() == other.collectives.first()
+            && std::iter::zip(&self.collectives, &other.collectives)
+                .all(|(own, other)| own == other);
         let is_alike = self.extents == other.extents
             && rows_agree
-            && transforms_agree
+            && collectives_agree
             && !self.is_update
             && !other.is_update;
         // Sharing a single number saves no traffic, but a small kernel is worth saving for its launch.
@@ -155,8 +156,8 @@ impl Kernel {
         self.may_spoil = may_spoil;
         self.reduced |= other.reduced;
         self.outputs.extend(&other.outputs);
-        if other.transforms.len() > self.transforms.len() {
-            self.transforms.clone_from(&other.transforms);
+        if other.collectives.len() > self.collectives.len() {
+            self.collectives.clone_from(&other.collectives);
         }
         true
     }

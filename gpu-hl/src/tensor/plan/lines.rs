@@ -1,14 +1,15 @@
-//! Decides what is computed in the kernel of a Fourier transform.
+//! Decides what is computed in the kernel of a *collective*: a Fourier transform or a matrix product.
 //!
 //! Any work can come before a transform, since its kernel asks for the operand at each point. But a
-//! result is known only in the lane that holds it. So the work after a transform stays in its kernel
-//! only while each element of it needs one element of the result, and no two need the same. That
-//! goes for element-wise work, reshapes, rolls and crops, and for one more transform that undoes the
-//! first along the same axis. Whatever else needs the result loads it in a later stage.
+//! result is known only in the lane that holds it. So the work after a collective stays in its kernel
+//! only while each element of it needs one element of the result, and no two need the same. That goes
+//! for element-wise work, reshapes, rolls and crops, and for one more transform that undoes the first
+//! along the same axis. Whatever else needs the result loads it in a later stage.
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
+use super::factors::Factor;
 use super::readers::{self, Movement};
 use super::stages::{Stages, long_extents};
 use super::work::Work;
@@ -20,18 +21,30 @@ use crate::tensor::graph::{IndexMap, Operation};
 const MAX_COST: usize = 256;
 const MAX_LOADS: usize = 12;
 
-/// The way from a transform's result to a task.
+/// The way from a collective's result to a task.
 #[derive(Clone)]
 pub(super) struct Line {
-    pub transform: usize,
+    pub collective: usize,
     /// The movements on the way.
     pub route: SmallVec<[usize; 4]>,
-    /// Whether that transform is the second of its kernel.
+    /// Whether it is the second transform of its kernel.
     is_second: bool,
     /// Whether a movement drops some elements. Work on those is done anyway, with any operands.
     is_cropped: bool,
     /// Whether some work on the way can fault. It must not be done on dropped elements.
     can_fault: bool,
+}
+
+impl Line {
+    fn new(collective: usize, is_second: bool) -> Self {
+        Self {
+            collective,
+            route: SmallVec::new(),
+            is_second,
+            is_cropped: false,
+            can_fault: false,
+        }
+    }
 }
 
 /// Whether a view has no element of its source twice, and keeps the axes in their order. Storing a
@@ -50,6 +63,9 @@ impl Stages<'_> {
         let has_line =
             |&input: &usize| self.decisions[input].line.is_some() && !self.decisions[input].is_cut;
         let on_lines: SmallVec<[usize; 3]> = own.inputs.iter().copied().filter(has_line).collect();
+        if let Some(Operation::Product { .. }) = own.operation {
+            return self.start_product(task);
+        }
         if on_lines.is_empty() && own.transform().is_none() {
             return;
         }
@@ -67,7 +83,7 @@ impl Stages<'_> {
         for &input in &on_lines {
             match (&mut line, self.extended_line(input, task)) {
                 (Some(line), Some(other))
-                    if line.transform == other.transform && line.route == other.route =>
+                    if line.collective == other.collective && line.route == other.route =>
                 {
                     line.can_fault |= other.can_fault;
                 }
@@ -79,15 +95,20 @@ impl Stages<'_> {
             if !is_light {
                 self.load_from_earlier_stage(task, own.inputs[0]);
             }
-            line = Some(Line {
-                transform: task,
-                route: SmallVec::new(),
-                is_second: line.is_some(),
-                is_cropped: false,
-                can_fault: false,
-            });
+            line = Some(Line::new(task, line.is_some()));
         }
         self.decisions[task].line = line;
+    }
+
+    fn start_product(&mut self, task: usize) {
+        for &input in &self.tasks[task].inputs {
+            let source = Factor::of(self.tasks, input).source;
+            if self.tasks[source].operation.is_some() {
+                self.decisions[source].is_stored = true;
+                self.come_after(task, source);
+            }
+        }
+        self.decisions[task].line = Some(Line::new(task, false));
     }
 
     fn are_inputs_light(&self, task: usize) -> bool {
@@ -102,6 +123,10 @@ impl Stages<'_> {
 
     fn load_from_earlier_stage(&mut self, task: usize, input: usize) {
         let stored = self.store_input(input);
+        self.come_after(task, stored);
+    }
+
+    fn come_after(&mut self, task: usize, stored: usize) {
         let after = self.decisions[stored].stage + 1;
         let stage = &mut self.decisions[task].stage;
         *stage = after.max(*stage);
@@ -128,7 +153,7 @@ impl Stages<'_> {
                 true
             }
             &Operation::Transform { axis, transform } => {
-                let first = &self.tasks[line.transform];
+                let first = &self.tasks[line.collective];
                 let (first_axis, first_transform) = first.transform()?;
                 let is_reshape =
                     |&step: &usize| self.tasks[step].operation == Some(Operation::Reshape);
@@ -144,28 +169,28 @@ impl Stages<'_> {
         (can_follow && !(line.is_cropped && line.can_fault)).then_some(line)
     }
 
-    /// Brings a task's line up to date with its stage, in which its transform may be loaded.
+    /// Brings a task's line up to date with its stage, in which its collective may be loaded.
     pub(super) fn forget_loaded_line(&mut self, task: usize) {
         if self.decisions[task].line.is_none() {
             return;
         }
-        let is_inline = (self.transform_behind(task, self.decisions[task].stage)).is_some();
+        let is_inline = (self.collective_behind(task, self.decisions[task].stage)).is_some();
         match &mut self.decisions[task].line {
-            Some(line) if line.transform == task => line.is_second = is_inline,
+            Some(line) if line.collective == task => line.is_second = is_inline,
             _ if is_inline => {}
             line => *line = None,
         }
     }
 
-    /// The last transform that a kernel of `stage` does for the inputs of `task`.
-    fn transform_behind(&self, task: usize, stage: usize) -> Option<usize> {
+    /// The last collective that a kernel of `stage` does for the inputs of `task`.
+    fn collective_behind(&self, task: usize, stage: usize) -> Option<usize> {
         let mut seen = FxHashSet::default();
         let mut waiting = self.tasks[task].inputs.to_vec();
         while let Some(next) = waiting.pop() {
             if self.decisions[next].line.is_none() || self.is_loaded(next, stage) {
                 continue;
             }
-            if self.tasks[next].transform().is_some() {
+            if self.tasks[next].is_collective() {
                 return Some(next);
             }
             if seen.insert(next) {
@@ -175,21 +200,21 @@ impl Stages<'_> {
         None
     }
 
-    /// The transforms that the kernel which stores `task` does, in order.
-    pub(super) fn transforms_for(&self, task: usize) -> Vec<usize> {
+    /// The collectives that the kernel which stores `task` does, in order.
+    pub(super) fn collectives_for(&self, task: usize) -> Vec<usize> {
         let stage = self.decisions[task].stage;
-        let behind = |&later: &usize| self.transform_behind(later, stage);
-        let last = match self.tasks[task].transform() {
-            Some(_) => Some(task),
-            None => behind(&task),
+        let behind = |&later: &usize| self.collective_behind(later, stage);
+        let last = match self.tasks[task].is_collective() {
+            true => Some(task),
+            false => behind(&task),
         };
-        let mut transforms = Vec::from_iter(std::iter::successors(last, behind));
-        transforms.reverse();
-        transforms
+        let mut collectives = Vec::from_iter(std::iter::successors(last, behind));
+        collectives.reverse();
+        collectives
     }
 
-    /// The long extents of the signal of a transform.
-    pub(super) fn points_of_transform(&self, task: usize) -> Extents {
+    /// The long extents of a product, or of the signal of a transform.
+    pub(super) fn points_of_collective(&self, task: usize) -> Extents {
         let mut shape = self.tasks[task].shape.clone();
         if let Some((axis, transform)) = self.tasks[task].transform() {
             shape[axis] = transform.len;

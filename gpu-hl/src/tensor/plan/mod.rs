@@ -5,12 +5,13 @@
 //! 1. [`readers`] finds out how often each node's elements are read, and through which views.
 //! 2. [`stages`] numbers the nodes by how many kernels must run before them, and decides which are
 //!    stored, by the bytes that would move and the operations that would be repeated.
-//!    [`lines`] does its part for Fourier transforms.
+//!    [`lines`] does that after transforms and products, and [`factors`] before products.
 //! 3. [`kernels`] gathers the stored nodes of one stage that one pass can give.
 //! 4. [`lower`] turns each kernel into a program for the generator.
 //! 5. [`order`] puts those in an order that keeps few temporaries alive.
 //! 6. [`run`] launches them, with the buffers and the literals of one evaluation.
 
+mod factors;
 mod kernels;
 mod lines;
 mod lower;
@@ -25,6 +26,7 @@ use std::sync::atomic::AtomicBool;
 
 use rustc_hash::FxHashMap;
 
+pub(super) use self::factors::CHUNK_BYTES;
 pub(super) use self::run::Run;
 use self::stages::{Limits, Stages};
 pub use self::summary::{Plan, PlannedKernel};
@@ -111,6 +113,12 @@ impl Task {
             Some(Operation::Transform { axis, transform }) => Some((axis, transform)),
             _ => None,
         }
+    }
+
+    fn is_collective(&self) -> bool {
+        self.operation
+            .as_ref()
+            .is_some_and(Operation::is_collective)
     }
 
     fn is_movement(&self) -> bool {

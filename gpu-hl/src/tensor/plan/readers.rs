@@ -215,6 +215,7 @@ pub(super) fn count_reads(tasks: &[Task], roots: &[usize], in_place: &[bool]) ->
                     reads.add_indirect(points, 1, true);
                     reads.is_gathered = true;
                 }
+                Operation::Product { .. } => reads.add_direct(tasks[input].count()),
                 Operation::Transform { .. } if number == 0 => {
                     reads.add_direct(tasks[input].count())
                 }

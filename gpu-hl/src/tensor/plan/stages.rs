@@ -114,7 +114,7 @@ pub(super) struct Decision {
     pub is_folded: bool,
     /// Those of the long reductions of its stage that it depends on.
     pub rows: Option<Rows>,
-    /// The Fourier transform in whose kernel it would be computed.
+    /// The transform or product in whose kernel it would be computed.
     pub line: Option<Line>,
     /// The length of the chain of movements that ends with it.
     moves: usize,
@@ -319,7 +319,7 @@ impl<'a> Stages<'a> {
         let own = &self.tasks[task];
         let mut stage = self.earliest_stage(task);
         let keeps_coordinates = match own.operation {
-            // No kernel both transforms and reduces.
+            // No kernel with a collective reduces.
             _ if self.decisions[task].line.is_some() => false,
             Some(Operation::Apply(_) | Operation::Call { is_run: false, .. }) => true,
             Some(Operation::Reduce { .. }) => own_rows.is_some(),

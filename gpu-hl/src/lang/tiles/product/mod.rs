@@ -19,6 +19,7 @@ use crate::lang::{Format, Val, refuse};
 
 /// A factor of a product.
 #[derive(Clone)]
+#[expect(missing_debug_implementations, reason = "only a sealed trait names it")]
 pub struct Operand(pub(super) Source);
 
 #[derive(Clone)]

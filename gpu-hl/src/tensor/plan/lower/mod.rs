@@ -6,7 +6,7 @@
 //! A fused assignment asks for its value even outside the region, where that is thrown away. Such a
 //! value may be anything, but it must neither touch memory outside a buffer nor report a fault.
 
-mod transforms;
+mod collectives;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
@@ -41,8 +41,8 @@ struct Lowering<'a> {
 
 pub(super) fn step(stages: &Stages<'_>, kernel: &Kernel, device: &Device) -> Step {
     let mut builder = ProgramBuilder::new();
-    let axes = match kernel.transforms.first() {
-        Some(&first) => transforms::axes(&mut builder, &stages.tasks[first]),
+    let axes = match kernel.collectives.first() {
+        Some(&first) => collectives::axes(&mut builder, &stages.tasks[first]),
         None => {
             let axis = |(axis, &extent): (usize, &usize)| {
                 builder.axis(extent, kernel.reduced >> axis & 1 == 1)
@@ -164,7 +164,7 @@ impl Lowering<'_> {
     /// Stores each element of `task` in a new buffer.
     fn store_output(&mut self, task: usize) {
         let own = &self.tasks[task];
-        let (coordinates, condition) = match self.kernel.transforms.is_empty() {
+        let (coordinates, condition) = match self.kernel.collectives.is_empty() {
             true => (self.point_in(&own.shape), None),
             false => self.point_on_line(task),
         };
@@ -349,6 +349,7 @@ impl Lowering<'_> {
                     operands,
                 }
             }
+            Operation::Product { tiling, splits } => self.product(own, tiling, splits),
             Operation::Scatter(_) => unreachable!("a scatter is always stored"),
         };
         self.builder.add(expr, own.dtype)

@@ -1,20 +1,27 @@
-//! The points of a kernel with Fourier transforms.
+//! The points of a kernel with Fourier transforms or a matrix product.
 //!
-//! Elsewhere a kernel's point is an element of its output. Here it is an element of a transform's
+//! Elsewhere a kernel's point is an element of its output. Here it is an element of a collective's
 //! result, and the output's element is found by following the movements in between forwards.
 
 use super::{Coordinates, Lowering};
 use crate::DType;
-use crate::fourier::Transform;
-use crate::generator::{ExprId, Function, Index, ProgramBuilder};
+use crate::generator::{Expr, ExprId, Function, Index, Product, ProgramBuilder};
 use crate::ir::BinaryOp;
+use crate::lang::tiles::Tiling;
 use crate::tensor::graph::{IndexMap, Operation};
-use crate::tensor::plan::Task;
+use crate::tensor::plan::factors::Factor;
+use crate::tensor::plan::{Binding, Task};
 
-/// Adds the axes of a kernel whose first transform is `task`. Gives the coordinates along the signal
-/// and the spectrum, and then along each of the task's other axes.
+/// Adds the axes of a kernel whose first collective is `task`. Gives the coordinates along a product's
+/// rows and columns, or along the signal and the spectrum, and then along the task's other axes.
 pub(super) fn axes(builder: &mut ProgramBuilder, task: &Task) -> Coordinates {
-    let (axis, transform) = task.transform().expect("it is a transform");
+    let Some((axis, transform)) = task.transform() else {
+        let (batches, matrix) = task.shape.split_at(task.shape.len() - 2);
+        let mut coordinates =
+            Vec::from_iter(matrix.iter().map(|&extent| builder.axis(extent, true)));
+        coordinates.extend(batches.iter().map(|&extent| builder.axis(extent, false)));
+        return coordinates;
+    };
     let signal = builder.axis(transform.len, true);
     let spectrum = match transform.is_real {
         true => builder.axis(transform.spectrum_len(), true),
@@ -45,15 +52,62 @@ impl Lowering<'_> {
         point
     }
 
+    /// The product `own` at the kernel's point.
+    pub(super) fn product(&mut self, own: &Task, tiling: Tiling, splits: usize) -> Expr {
+        let mut batch = self.axes[2..].to_vec();
+        let split = if splits > 1 { batch.pop() } else { None };
+        let factors = [0, 1].map(|side| Factor::of(self.tasks, own.inputs[side]));
+        let start = |side: usize| {
+            let shape = &self.tasks[own.inputs[side]].shape;
+            let axes = shape.len() - 2;
+            let mut start = Index::constant(factors[side].start);
+            for (axis, coordinate) in batch[batch.len() - axes..].iter().enumerate() {
+                if shape[axis] > 1 {
+                    start.add_multiple(coordinate, factors[side].strides[axis]);
+                }
+            }
+            start
+        };
+
+        let left_shape = &self.tasks[own.inputs[0]].shape;
+        let depth = left_shape[left_shape.len() - 1];
+        let count = depth.div_ceil(splits).next_multiple_of(tiling.depth) as i64;
+        let mut first = Index::constant(0);
+        split
+            .into_iter()
+            .for_each(|split| first.add_multiple(&split, count));
+        let numbers = [
+            start(0),
+            start(1),
+            Index::constant(factors[0].pitch()),
+            Index::constant(factors[1].pitch()),
+            Index::constant(depth as i64),
+            first,
+            Index::constant(count),
+        ];
+        let operands = numbers.map(|index| self.builder.add(Expr::Position(index), DType::I64));
+        let product = Product {
+            buffers: [0, 1].map(|side| self.buffer(Binding::Read(factors[side].source))),
+            are_transposed: factors.map(|factor| factor.is_transposed),
+            tiling,
+        };
+        Expr::Product {
+            product,
+            operands: operands.into(),
+        }
+    }
+
     /// The element of `task` that the point gives, and whether there is one, unless there always is.
     pub(super) fn point_on_line(&mut self, task: usize) -> (Coordinates, Option<ExprId>) {
         let tasks = self.tasks;
         let line = self.stages.decisions[task].line.as_ref();
-        let line = line.expect("each output of the kernel needs a transform");
-        let source = &tasks[line.transform];
-        let (axis, Transform { is_inverse, .. }) = source.transform().expect("it is a transform");
+        let line = line.expect("each output of the kernel needs a collective");
+        let source = &tasks[line.collective];
 
-        let mut at = self.point_of_transform(axis, !is_inverse);
+        let mut at = match source.transform() {
+            Some((axis, transform)) => self.point_of_transform(axis, !transform.is_inverse),
+            None => [&self.axes[2..], &self.axes[..2]].concat(),
+        };
         let mut shape = &source.shape;
         let mut conditions = Vec::new();
         for step in line.route.iter().map(|&step| &tasks[step]) {
