@@ -3,12 +3,12 @@
 //! A tile is copied in *chunks* of up to 16 adjacent bytes, which the lanes take in turns.
 
 use super::memory::Region;
-use super::{WIDE, lane, lanes, ptx, run_within, stored};
+use super::{WIDE, lane, lanes, ptx, run_within};
 use crate::ir::Scalar;
-use crate::lang::expansion::{assert, eq, le, lt};
+use crate::lang::expansion::{assert, eq, le, lt, record};
 use crate::lang::staged::{constant, either, repeat, when};
 use crate::lang::trace::{self, Node, TypeShape};
-use crate::lang::{self, Format, Val, select};
+use crate::lang::{Format, Val, select};
 
 /// A matrix as it is stored, so that the items of a row are expected to be adjacent.
 #[derive(Clone, Copy)]
@@ -133,26 +133,29 @@ impl Matrix {
         self.start + along(0) + along(1)
     }
 
-    /// Runs `whole` with the chunk at `at` if one access can move it, and otherwise `single` with the
-    /// number and the place of each of its items, and whether that exists.
+    /// Calls `reach` with the places of the items of the chunk at `at`, which are one stretch of memory
+    /// where they can be. A place beyond the matrix reads as zero, and is not written.
     fn reach_chunk(
         &self,
         origin: [Val<usize>; 2],
         overlap: [Val<u32>; 2],
         at: [Val<u32>; 2],
         len: usize,
-        whole: &dyn Fn(Node),
-        single: &dyn Fn(usize, &dyn Fn() -> Node, Val<bool>),
+        reach: &dyn Fn(Node),
     ) {
         let first = self.index(origin, at);
         let has_row = lt(at[0], overlap[0]);
-        let one_by_one = || {
-            for item in 0..len {
-                let index = first + size(item) * self.strides[1];
-                let exists = has_row & lt(at[1] + constant(item), overlap[1]);
-                single(item, &|| self.items.item(self.item, index.node()), exists);
-            }
+        let place = |item: usize| {
+            let index = first + size(item) * self.strides[1];
+            let exists = (has_row & lt(at[1] + constant(item), overlap[1])).node();
+            let items = trace::with(|trace| {
+                let mut run = trace.in_memory(self.items, self.item);
+                trace.guard(&mut run.base, exists);
+                trace.add_run(run)
+            });
+            items.item(self.item, index.node())
         };
+        let one_by_one = || reach(record(&Vec::from_iter((0..len).map(place))));
         if len == 1 {
             return one_by_one();
         }
@@ -162,9 +165,7 @@ impl Matrix {
             & eq(first % size(len), size(0));
         let at_once = || {
             let number = (first / size(len)).node();
-            whole(trace::with(|trace| {
-                trace.chunk(self.items, self.item, number, len as u32)
-            }));
+            reach(trace::with(|trace| trace.chunk(self.items, self.item, number, len as u32)));
         };
         either(is_whole, &at_once, &one_by_one);
     }
@@ -185,12 +186,13 @@ impl Matrix {
         let first = address + bytes(self.index(origin, [constant(0); 2]));
         let pitch = bytes(self.strides[0]);
         let is_aligned = eq((first | pitch).cast::<u32>() % constant(WIDE), constant(0));
-        let in_background = || start_copies([first, pitch], overlap, region);
-        either(
-            is_aligned & eq(self.strides[1], size(1)),
-            &in_background,
-            &at_once,
-        );
+        let is_aligned = is_aligned & eq(self.strides[1], size(1));
+        let [rows, columns] = region.layout.shape.map(constant);
+        let is_whole = eq(overlap[0], rows) & eq(overlap[1], columns);
+        let at_an_edge = || start_copies_at_an_edge([first, pitch], overlap, region);
+        either(is_aligned & is_whole, &|| start_copies([first, pitch], region), &|| {
+            either(is_aligned, &at_an_edge, &at_once);
+        });
     }
 
     /// That of the slice, if it is part of one buffer and the target can copy in the background.
@@ -210,22 +212,13 @@ impl Matrix {
     /// Copies through the lanes' registers, whatever the strides and the alignment.
     fn load(&self, origin: [Val<usize>; 2], overlap: [Val<u32>; 2], region: &Region) {
         let chunks = Chunks::of(region);
-        let scalar = TypeShape::Scalar(stored(self.format()));
         chunks.for_each(&|at| {
-            let zero = |_| Node::zeros(scalar).to_variable(scalar, "item");
-            let items = Vec::from_iter((0..chunks.len).map(zero));
-            let whole = |chunk: Node| {
-                let loaded = chunk.now();
-                let leaves = trace::with(|trace| trace.leaves(loaded));
-                std::iter::zip(&items, leaves).for_each(|(item, leaf)| item.assign(leaf));
-            };
-            let single = |item: usize, place: &dyn Fn() -> Node, exists| {
-                when(Some(exists), &|| items[item].assign(place().now()));
-            };
-            self.reach_chunk(origin, overlap, at, chunks.len, &whole, &single);
-            let values = Vec::from_iter(items.iter().map(|item| item.now()));
-            // SAFETY: it is a chunk of the tile.
-            unsafe { region.write(region.place(at, [0, 0]), &values) };
+            self.reach_chunk(origin, overlap, at, chunks.len, &|places| {
+                let loaded = places.now();
+                let items = trace::with(|trace| trace.leaves(loaded));
+                // SAFETY: it is a chunk of the tile.
+                unsafe { region.write(region.place(at, [0, 0]), &items) };
+            });
         });
     }
 
@@ -236,21 +229,22 @@ impl Matrix {
         chunks.for_each(&|at| {
             // SAFETY: it is a chunk of the tile.
             let items = unsafe { region.read_at(at, chunks.len) };
-            let whole = |chunk: Node| chunk.assign(lang::expansion::record(&items));
-            let single = |item: usize, place: &dyn Fn() -> Node, exists| {
-                when(Some(exists), &|| place().assign(items[item]));
-            };
-            self.reach_chunk(origin, overlap, at, chunks.len, &whole, &single);
+            self.reach_chunk(origin, overlap, at, chunks.len, &|places| places.assign(record(&items)));
         });
     }
 }
 
-/// Starts the copy of each of the lane's chunks of 16 bytes. The tile starts at the address `first`,
-/// its rows are `pitch` bytes apart, and both are multiples of 16.
-fn start_copies([first, pitch]: [Val<u64>; 2], overlap: [Val<u32>; 2], region: &Region) {
+/// The address of the item `at` of a tile that starts at `first`, and whose rows are `pitch` bytes apart.
+fn address_in([first, pitch]: [Val<u64>; 2], at: [Val<u32>; 2], region: &Region) -> Val<u64> {
+    let across = at[1] * constant(region.layout.item_bytes());
+    first + at[0].cast::<u64>() * pitch + across.cast::<u64>()
+}
+
+/// Starts the copy of each of the lane's chunks of 16 bytes, for a tile that is all within its matrix.
+/// `source` is its address and its pitch, which are multiples of 16.
+fn start_copies(source @ [_, pitch]: [Val<u64>; 2], region: &Region) {
     let chunks = Chunks::of(region);
     let lanes = lanes();
-    let item_bytes = constant(region.layout.item_bytes());
     // If the lanes cover whole rows, each stays in its column and only adds constants.
     let stays_in_column = lanes.is_multiple_of(chunks.in_row);
     for first_chunk in (0..chunks.count).step_by(lanes) {
@@ -258,17 +252,23 @@ fn start_copies([first, pitch]: [Val<u64>; 2], overlap: [Val<u32>; 2], region: &
             true => (chunks.start(lane()), first_chunk / chunks.in_row),
             false => (chunks.start(lane() + constant(first_chunk)), 0),
         };
-        let rest_of_row = overlap[1].saturating_sub(at[1]) * item_bytes;
-        let has_row = lt(at[0] + constant(down), overlap[0]);
-        let bytes = select(has_row, rest_of_row.min(constant(WIDE)), constant(0));
-        let own = first + at[0].cast::<u64>() * pitch + (at[1] * item_bytes).cast::<u64>();
-        let from = own + Val::from(down as u64) * pitch;
+        let from = address_in(source, at, region) + Val::from(down as u64) * pitch;
         let to = region.address(region.place(at, [down, 0]));
-
         let rest = chunks.count - first_chunk;
         when((rest < lanes).then(|| lt(lane(), constant(rest))), &|| {
-            // SAFETY: it is a chunk of the tile, and the bytes that are read are within the matrix.
-            unsafe { ptx::start_copy(to, from, bytes) };
+            // SAFETY: it is a chunk of the tile, which is within the matrix.
+            unsafe { ptx::start_copy(to, from, None) };
         });
     }
+}
+
+/// The same, for a tile of which only the first rows and columns `overlap` the matrix.
+fn start_copies_at_an_edge(source: [Val<u64>; 2], overlap: [Val<u32>; 2], region: &Region) {
+    Chunks::of(region).for_each(&|at| {
+        let rest_of_row = overlap[1].saturating_sub(at[1]) * constant(region.layout.item_bytes());
+        let bytes = select(lt(at[0], overlap[0]), rest_of_row.min(constant(WIDE)), constant(0));
+        let to = region.address(region.place(at, [0, 0]));
+        // SAFETY: it is a chunk of the tile, and the bytes that are read are within the matrix.
+        unsafe { ptx::start_copy(to, address_in(source, at, region), Some(bytes)) };
+    });
 }

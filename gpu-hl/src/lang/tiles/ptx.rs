@@ -75,15 +75,17 @@ pub(super) fn shared_address(array: Array) -> Val<u32> {
     Val::from_node(address_of(array, text, Scalar::U32).into())
 }
 
-/// Starts to fill the 16 bytes of shared memory at `to` with so many `bytes` from a buffer, and then
-/// with zeros.
+/// Starts to copy 16 bytes from a buffer to shared memory. If so many `bytes` are given, the rest are
+/// zeros, which takes several more instructions.
 ///
 /// # Safety
 /// Both addresses are multiples of 16, and those bytes are within the kernel's arrays.
-pub(super) unsafe fn start_copy(to: Val<u32>, from: Val<u64>, bytes: Val<u32>) {
+pub(super) unsafe fn start_copy(to: Val<u32>, from: Val<u64>, bytes: Option<Val<u32>>) {
+    let count = if bytes.is_some() { ", %2" } else { "" };
+    let operands = [to.node(), from.node()].into_iter().chain(bytes.map(Val::node));
     let copy = Ptx {
-        text: "cp.async.cg.shared.global [%0], [%1], 16, %2;",
-        operands: &[to.node(), from.node(), bytes.node()],
+        text: &format!("cp.async.cg.shared.global [%0], [%1], 16{count};"),
+        operands: &Vec::from_iter(operands),
         ..Ptx::default()
     };
     // SAFETY: the caller promises it.

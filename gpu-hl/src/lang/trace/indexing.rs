@@ -374,7 +374,7 @@ impl Trace {
         self.guard(&mut run.base, ok);
     }
 
-    pub(super) fn guard(&mut self, base: &mut Base, ok: Node) {
+    pub(in crate::lang) fn guard(&mut self, base: &mut Base, ok: Node) {
         base.guard = Some(
             base.guard
                 .map_or(ok, |guard| self.binary(BinaryOp::And, guard, ok)),
