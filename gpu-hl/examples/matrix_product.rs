@@ -35,13 +35,19 @@ fn layer(
 
     // That tile needs a band of `a`'s rows and one of `b`'s columns. They come in steps, and the
     // next are loaded while one is multiplied. Beyond a matrix's edge there are zeros.
-    let left = a.as_matrix().tiles_across([row, 0], [tiles.rows, tiles.depth]);
-    let right = b.as_matrix().tiles_down([0, column], [tiles.depth, tiles.columns]);
+    let left = a
+        .as_matrix()
+        .tiles_across([row, 0], [tiles.rows, tiles.depth]);
+    let right = b
+        .as_matrix()
+        .tiles_down([0, column], [tiles.depth, tiles.columns]);
     let mut sums = matrix_tile([tiles.rows, tiles.columns], 0.0f32);
     sums.add_products(left, right);
 
     // A tile of one row is broadcast.
-    let bias = bias.as_matrix([1, bias.len()]).load([0, column], [1, tiles.columns]);
+    let bias = bias
+        .as_matrix([1, bias.len()])
+        .load([0, column], [1, tiles.columns]);
     let results = (sums + bias.read()).map(|sum| sum.max(0.0));
 
     // Only what lies within `c` is stored.
@@ -52,11 +58,25 @@ fn main() -> Result<()> {
     let device = Device::best()?;
     let stream = device.stream()?;
     let is_gpu = device.info().kind == DeviceKind::Gpu;
-    let [rows, inner, columns] = if is_gpu { [4000, 2000, 6000] } else { [100, 50, 70] };
+    let [rows, inner, columns] = if is_gpu {
+        [4000, 2000, 6000]
+    } else {
+        [100, 50, 70]
+    };
     // Large tiles load each item less often, but need the shared memory of a recent GPU.
     let tiles = match device.target().matrix_units {
-        true => Tiles { lanes: 128, rows: 128, columns: 128, depth: 64 },
-        false => Tiles { lanes: 64, rows: 32, columns: 32, depth: 16 },
+        true => Tiles {
+            lanes: 128,
+            rows: 128,
+            columns: 128,
+            depth: 64,
+        },
+        false => Tiles {
+            lanes: 64,
+            rows: 32,
+            columns: 32,
+            depth: 16,
+        },
     };
 
     // Small whole numbers make every order of adding exact.
@@ -89,6 +109,8 @@ fn main() -> Result<()> {
         ensure!(c[i] == expected, "element {i} is {}, not {expected}", c[i]);
     }
     let rate = 2.0 * (rows * inner * columns) as f64 / time.as_secs_f64() / 1e9;
-    println!("ok: {rows} x {inner} times {inner} x {columns} in {time:.2?}, {rate:.1} GFLOP/s on {device}");
+    println!(
+        "ok: {rows} x {inner} times {inner} x {columns} in {time:.2?}, {rate:.1} GFLOP/s on {device}"
+    );
     Ok(())
 }

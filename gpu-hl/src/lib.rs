@@ -116,10 +116,10 @@ pub mod __private {
 /// What most programs need: `use gpu_hl::prelude::*;`.
 pub mod prelude {
     pub use crate::lang::{
-        Arithmetic, Data, Float, Integer, Items, NdSlice, Op, Packed, Real, Shared,
-        Storable, TypedKernel, Vec2, Vec3, Vec4, barrier, device, global_id, global_id_along,
-        global_size, global_size_along, group_count, group_count_along, group_id, group_id_along,
-        group_lanes, group_size, group_size_along, kernel, local_id, local_id_along, local_index, matrix_tile,
+        Arithmetic, Data, Float, Integer, Items, NdSlice, Op, Packed, Real, Shared, Storable,
+        TypedKernel, Vec2, Vec3, Vec4, barrier, device, global_id, global_id_along, global_size,
+        global_size_along, group_count, group_count_along, group_id, group_id_along, group_lanes,
+        group_size, group_size_along, kernel, local_id, local_id_along, local_index, matrix_tile,
         op, select, subgroup, vec2, vec3, vec4,
     };
     pub use crate::lazy::{InPlace, Input, Output, constant, counting, discard, unzip, zip};

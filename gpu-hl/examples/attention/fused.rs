@@ -21,12 +21,20 @@ pub(crate) struct Tiles {
 impl Tiles {
     /// Large tiles need matrix units, and the shared memory that comes with them.
     pub(crate) fn fitting(device: &Device, width: usize) -> Self {
-        let (lanes, queries, keys) = match device.target() {
-            target if !target.matrix_units => (64, 32, 32),
-            target if target.max_shared_bytes < 200 << 10 => (128, 64, 64),
-            _ => (256, 128, 128),
+        let (lanes, keys, resident) = match device.target() {
+            target if !target.matrix_units => (64, 32, 1),
+            target if target.max_shared_bytes < 200 << 10 => (128, 64, 1),
+            // While one group multiplies, the other takes its powers.
+            _ => (256, 64, 2),
         };
-        Self { lanes, queries, keys, width, resident: 1 }
+        let queries = lanes / 2;
+        Self {
+            lanes,
+            queries,
+            keys,
+            width,
+            resident,
+        }
     }
 }
 
@@ -58,12 +66,22 @@ pub(crate) fn attention(
     let head = group_id_along(1) * tokens * width;
     // The last queries have the most keys to see, so they start first.
     let first_query = (group_count() - 1 - group_id()) * tiles.queries;
-    let seen = if is_causal { first_query + tiles.queries } else { tokens };
+    let seen = if is_causal {
+        first_query + tiles.queries
+    } else {
+        tokens
+    };
 
     let shape = [tokens, width];
-    let queries = q[head..].as_matrix(shape).load([first_query, 0], [tiles.queries, width]);
-    let keys = k[head..].as_matrix(shape).tiles_down([0, 0], [tiles.keys, width]);
-    let values = v[head..].as_matrix(shape).tiles_down([0, 0], [tiles.keys, width]);
+    let queries = q[head..]
+        .as_matrix(shape)
+        .load([first_query, 0], [tiles.queries, width]);
+    let keys = k[head..]
+        .as_matrix(shape)
+        .tiles_down([0, 0], [tiles.keys, width]);
+    let values = v[head..]
+        .as_matrix(shape)
+        .tiles_down([0, 0], [tiles.keys, width]);
 
     // Powers of two are the cheapest.
     let scale = std::f32::consts::LOG2_E / (width as f32).sqrt();
@@ -89,7 +107,9 @@ pub(crate) fn attention(
 
         let in_tile = scores.reduce_rows(|x, y| x.max(y)) * scale;
         let new_greatest = greatest.zip_map(in_tile, |x, y| x.max(y));
-        let weights = scores.zip_map(new_greatest, |score, most| score.mul_add(scale, -most).exp2());
+        let weights = scores.zip_map(new_greatest, |score, most| {
+            score.mul_add(scale, -most).exp2()
+        });
         let shrinkage = (greatest - new_greatest).map(|difference| difference.exp2());
         greatest = new_greatest;
         total = total * shrinkage + weights.reduce_rows(|x, y| x + y);

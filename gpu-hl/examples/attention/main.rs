@@ -13,7 +13,11 @@ pub(crate) fn main() -> anyhow::Result<()> {
     let device = Device::best()?;
     let stream = device.stream()?;
     let is_gpu = device.info().kind == DeviceKind::Gpu;
-    let shape @ [batch, heads, tokens, width] = if is_gpu { [2, 8, 2000, 128] } else { [1, 2, 70, 32] };
+    let shape @ [batch, heads, tokens, width] = if is_gpu {
+        [2, 8, 2000, 128]
+    } else {
+        [1, 2, 70, 32]
+    };
     let mut random = Random::new(&stream, 1);
     let [q, k, v] = [(); 3].map(|()| random.normal::<f32>(shape).cast::<bf16>());
     let inputs = [q.view()?, k.view()?, v.view()?];
@@ -29,7 +33,9 @@ pub(crate) fn main() -> anyhow::Result<()> {
         stream.wait()?;
         let time = start.elapsed();
 
-        let out = Tensor::from_buffer(&stream, out).reshape(shape).cast::<f32>();
+        let out = Tensor::from_buffer(&stream, out)
+            .reshape(shape)
+            .cast::<f32>();
         let error = (out - plain(&q, &k, &v, is_causal)).abs().max(..).item()?;
         println!("causal: {is_causal}, {shape:?} in {time:.2?} on {device}, off by {error:.1e}");
         ensure!(error < 0.03, "the fused kernel is wrong");
@@ -40,7 +46,8 @@ pub(crate) fn main() -> anyhow::Result<()> {
 /// It stores a score for every pair of tokens.
 fn plain(q: &Tensor<bf16>, k: &Tensor<bf16>, v: &Tensor<bf16>, is_causal: bool) -> Tensor<f32> {
     let [tokens, width] = [q.shape()[2], q.shape()[3]];
-    let mut scores = q.cast::<f32>().matmul(k.cast::<f32>().matrix_transpose()) / (width as f32).sqrt();
+    let mut scores =
+        q.cast::<f32>().matmul(k.cast::<f32>().matrix_transpose()) / (width as f32).sqrt();
     if is_causal {
         let is_seen = Tensor::<bool>::ones(q.stream(), [tokens, tokens]).tril(0);
         scores = is_seen.select(scores, f32::NEG_INFINITY);

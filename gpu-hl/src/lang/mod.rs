@@ -181,7 +181,9 @@ pub use sequence::{AsValue, ChunksExact, IntoSequence, Iter, Keep, Ref, Sequence
 pub use shared::Shared;
 pub use slice::{Slice, SliceIndex};
 pub use subgroup::{Subgroup, subgroup};
-pub use tiles::{Factor, MatrixItem, MatrixTile, MatrixView, SharedTile, TileSequence, matrix_tile};
+pub use tiles::{
+    Factor, MatrixItem, MatrixTile, MatrixView, SharedTile, TileSequence, matrix_tile,
+};
 pub use val::{Val, select};
 pub use vector::{Vec2, Vec3, Vec4, vec2, vec3, vec4};
 

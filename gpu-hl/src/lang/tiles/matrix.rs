@@ -3,10 +3,11 @@
 //! A tile is copied in *chunks* of up to 16 adjacent bytes, which the lanes take in turns.
 
 use super::memory::Region;
-use super::{WIDE, lane, lanes, ptx, run_within};
+use super::ptx::Extent;
+use super::{WIDE, in_turns, lane, lanes, ptx, run_within};
 use crate::ir::Scalar;
 use crate::lang::expansion::{assert, eq, le, lt, record};
-use crate::lang::staged::{constant, either, repeat, when};
+use crate::lang::staged::{constant, either, when};
 use crate::lang::trace::{self, Node, TypeShape};
 use crate::lang::{Format, Val, select};
 
@@ -55,13 +56,7 @@ impl Chunks {
 
     /// Runs `body` with the start of each of the lane's chunks, in a loop.
     fn for_each(self, body: &dyn Fn([Val<u32>; 2])) {
-        let lanes = lanes();
-        repeat(self.count.div_ceil(lanes), &|turn| {
-            let number = turn * constant(lanes) + lane();
-            let exists = !self.count.is_multiple_of(lanes);
-            let exists = exists.then(|| lt(number, constant(self.count)));
-            when(exists, &|| body(self.start(number)));
-        });
+        in_turns(self.count, &|number| body(self.start(number)));
     }
 }
 
@@ -165,7 +160,9 @@ impl Matrix {
             & eq(first % size(len), size(0));
         let at_once = || {
             let number = (first / size(len)).node();
-            reach(trace::with(|trace| trace.chunk(self.items, self.item, number, len as u32)));
+            reach(trace::with(|trace| {
+                trace.chunk(self.items, self.item, number, len as u32)
+            }));
         };
         either(is_whole, &at_once, &one_by_one);
     }
@@ -187,12 +184,8 @@ impl Matrix {
         let pitch = bytes(self.strides[0]);
         let is_aligned = eq((first | pitch).cast::<u32>() % constant(WIDE), constant(0));
         let is_aligned = is_aligned & eq(self.strides[1], size(1));
-        let [rows, columns] = region.layout.shape.map(constant);
-        let is_whole = eq(overlap[0], rows) & eq(overlap[1], columns);
-        let at_an_edge = || start_copies_at_an_edge([first, pitch], overlap, region);
-        either(is_aligned & is_whole, &|| start_copies([first, pitch], region), &|| {
-            either(is_aligned, &at_an_edge, &at_once);
-        });
+        let in_background = || start_copies([first, pitch], overlap, region);
+        either(is_aligned, &in_background, &at_once);
     }
 
     /// That of the slice, if it is part of one buffer and the target can copy in the background.
@@ -229,7 +222,9 @@ impl Matrix {
         chunks.for_each(&|at| {
             // SAFETY: it is a chunk of the tile.
             let items = unsafe { region.read_at(at, chunks.len) };
-            self.reach_chunk(origin, overlap, at, chunks.len, &|places| places.assign(record(&items)));
+            self.reach_chunk(origin, overlap, at, chunks.len, &|places| {
+                places.assign(record(&items))
+            });
         });
     }
 }
@@ -240,35 +235,48 @@ fn address_in([first, pitch]: [Val<u64>; 2], at: [Val<u32>; 2], region: &Region)
     first + at[0].cast::<u64>() * pitch + across.cast::<u64>()
 }
 
-/// Starts the copy of each of the lane's chunks of 16 bytes, for a tile that is all within its matrix.
-/// `source` is its address and its pitch, which are multiples of 16.
-fn start_copies(source @ [_, pitch]: [Val<u64>; 2], region: &Region) {
+/// Starts the copy of each of the lane's chunks of 16 bytes, with zeros beyond the rows and columns that
+/// `overlap` the matrix. `source` is the tile's address and its pitch, which are multiples of 16.
+fn start_copies(source @ [_, pitch]: [Val<u64>; 2], overlap: [Val<u32>; 2], region: &Region) {
     let chunks = Chunks::of(region);
     let lanes = lanes();
+    // The matrix may end within a chunk of each row.
+    let ragged_items = overlap[1] % constant(chunks.len);
+    let whole_columns = overlap[1] - ragged_items;
+    let is_ragged = lt(constant(0), ragged_items);
+
     // If the lanes cover whole rows, each stays in its column and only adds constants.
+    let turns = Vec::from_iter((0..chunks.count).step_by(lanes));
     let stays_in_column = lanes.is_multiple_of(chunks.in_row);
-    for first_chunk in (0..chunks.count).step_by(lanes) {
-        let (at, down) = match stays_in_column {
-            true => (chunks.start(lane()), first_chunk / chunks.in_row),
-            false => (chunks.start(lane() + constant(first_chunk)), 0),
-        };
-        let from = address_in(source, at, region) + Val::from(down as u64) * pitch;
-        let to = region.address(region.place(at, [down, 0]));
-        let rest = chunks.count - first_chunk;
-        when((rest < lanes).then(|| lt(lane(), constant(rest))), &|| {
-            // SAFETY: it is a chunk of the tile, which is within the matrix.
-            unsafe { ptx::start_copy(to, from, None) };
+    for turns in turns.chunks(if stays_in_column { turns.len() } else { 1 }) {
+        let at = chunks.start(lane() + constant(turns[0]));
+        let rows = select(lt(at[1], whole_columns), overlap[0], constant(0));
+        let rows_below = rows.saturating_sub(at[0]);
+        let first = address_in(source, at, region);
+        when(Some(!(is_ragged & eq(at[1], whole_columns))), &|| {
+            for &first_chunk in turns {
+                let down = (first_chunk - turns[0]) / chunks.in_row;
+                let to = region.address(region.place(at, [down, 0]));
+                let from = first + Val::from(down as u64) * pitch;
+                let extent = Extent::AllOrNothing(lt(constant(down), rows_below));
+                let rest = chunks.count - first_chunk;
+                when((rest < lanes).then(|| lt(lane(), constant(rest))), &|| {
+                    // SAFETY: it is a chunk of the tile, and is read only if all of it is within the
+                    // matrix.
+                    unsafe { ptx::start_copy(to, from, extent) };
+                });
+            }
         });
     }
-}
 
-/// The same, for a tile of which only the first rows and columns `overlap` the matrix.
-fn start_copies_at_an_edge(source: [Val<u64>; 2], overlap: [Val<u32>; 2], region: &Region) {
-    Chunks::of(region).for_each(&|at| {
-        let rest_of_row = overlap[1].saturating_sub(at[1]) * constant(region.layout.item_bytes());
-        let bytes = select(lt(at[0], overlap[0]), rest_of_row.min(constant(WIDE)), constant(0));
-        let to = region.address(region.place(at, [0, 0]));
-        // SAFETY: it is a chunk of the tile, and the bytes that are read are within the matrix.
-        unsafe { ptx::start_copy(to, address_in(source, at, region), Some(bytes)) };
+    when(Some(is_ragged), &|| {
+        let bytes = ragged_items * constant(region.layout.item_bytes());
+        in_turns(region.layout.shape[0], &|row| {
+            let at = [row, whole_columns];
+            let to = region.address(region.place(at, [0, 0]));
+            let extent = Extent::Bytes(select(lt(row, overlap[0]), bytes, constant(0)));
+            // SAFETY: it is a chunk of the tile, and the bytes that are read are within the matrix.
+            unsafe { ptx::start_copy(to, address_in(source, at, region), extent) };
+        });
     });
 }

@@ -29,6 +29,8 @@ pub(crate) use self::memory::Region;
 pub use self::tile::{Factor, MatrixItem, MatrixTile, matrix_tile};
 pub use self::view::{MatrixView, SharedTile, TileSequence};
 pub(crate) use self::whole::{Factors, Tiling, product_tile};
+use super::expansion::lt;
+use super::staged::{constant, repeat, when};
 use super::{Format, Val, group_lanes, local_index, refuse};
 use crate::ir::Scalar;
 
@@ -49,6 +51,16 @@ fn lanes() -> usize {
 
 fn lane() -> Val<u32> {
     local_index().cast()
+}
+
+/// Runs `body` for each number below `count`, in a loop in which the lanes take turns.
+fn in_turns(count: usize, body: &dyn Fn(Val<u32>)) {
+    let lanes = lanes();
+    repeat(count.div_ceil(lanes), &|turn| {
+        let number = turn * constant(lanes) + lane();
+        let exists = (!count.is_multiple_of(lanes)).then(|| lt(number, constant(count)));
+        when(exists, &|| body(number));
+    });
 }
 
 /// How a number of `format` is stored.

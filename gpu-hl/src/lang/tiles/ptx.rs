@@ -75,17 +75,31 @@ pub(super) fn shared_address(array: Array) -> Val<u32> {
     Val::from_node(address_of(array, text, Scalar::U32).into())
 }
 
-/// Starts to copy 16 bytes from a buffer to shared memory. If so many `bytes` are given, the rest are
-/// zeros, which takes several more instructions.
+/// How much of a copy comes from its source. The rest is zeros.
+#[derive(Clone, Copy)]
+pub(super) enum Extent {
+    AllOrNothing(Val<bool>),
+    /// It takes several more instructions.
+    Bytes(Val<u32>),
+}
+
+/// Starts to fill 16 bytes of shared memory from a buffer.
 ///
 /// # Safety
-/// Both addresses are multiples of 16, and those bytes are within the kernel's arrays.
-pub(super) unsafe fn start_copy(to: Val<u32>, from: Val<u64>, bytes: Option<Val<u32>>) {
-    let count = if bytes.is_some() { ", %2" } else { "" };
-    let operands = [to.node(), from.node()].into_iter().chain(bytes.map(Val::node));
+/// Both addresses are multiples of 16, and the bytes that move are within the kernel's arrays.
+pub(super) unsafe fn start_copy(to: Val<u32>, from: Val<u64>, extent: Extent) {
+    const COPY: &str = "cp.async.cg.shared.global [%0], [%1], 16";
+
+    let (text, number) = match extent {
+        Extent::Bytes(bytes) => (format!("{COPY}, %2;"), bytes),
+        Extent::AllOrNothing(reads) => (
+            format!("{{ .reg .pred skips; setp.eq.u32 skips, %2, 0; {COPY}, skips; }}"),
+            reads.cast(),
+        ),
+    };
     let copy = Ptx {
-        text: &format!("cp.async.cg.shared.global [%0], [%1], 16{count};"),
-        operands: &Vec::from_iter(operands),
+        text: &text,
+        operands: &[to.node(), from.node(), number.node()],
         ..Ptx::default()
     };
     // SAFETY: the caller promises it.

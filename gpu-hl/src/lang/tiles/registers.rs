@@ -8,10 +8,10 @@
 
 use super::memory::{self, Layout, Region, publish};
 use super::pipeline::Loaded;
-use super::{WARP, lane, lanes, stored};
+use super::{WARP, in_turns, lane, lanes, stored};
 use crate::ir::Shuffle;
-use crate::lang::expansion::{eq, lt, record};
-use crate::lang::staged::{constant, repeat, when};
+use crate::lang::expansion::{eq, record};
+use crate::lang::staged::{constant, when};
 use crate::lang::trace::{self, Node, TypeShape};
 use crate::lang::{self, Format, Val, refuse, value_of};
 
@@ -312,16 +312,13 @@ impl Grid {
                 },
             );
             lang::barrier();
-            repeat(width.div_ceil(lanes()), &|turn| {
-                let column = turn * constant(lanes()) + lane();
-                when(Some(lt(column, constant(width))), &|| {
-                    let place = |quad: usize| region.place([constant(0), column], [quad, 0]);
-                    // SAFETY: the column is the tile's, and each quad has a row.
-                    unsafe {
-                        let totals = (0..quads).map(|quad| region.read(place(quad), 1)[0]);
-                        region.write(place(0), &[tree(&Vec::from_iter(totals), combine)]);
-                    }
-                });
+            in_turns(width, &|column| {
+                let place = |quad: usize| region.place([constant(0), column], [quad, 0]);
+                // SAFETY: the column is the tile's, and each quad has a row.
+                unsafe {
+                    let totals = (0..quads).map(|quad| region.read(place(quad), 1)[0]);
+                    region.write(place(0), &[tree(&Vec::from_iter(totals), combine)]);
+                }
             });
             lang::barrier();
             let mut first_row = region;

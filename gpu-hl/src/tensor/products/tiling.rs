@@ -79,7 +79,12 @@ pub(super) fn choose(stream: &Stream, problem: Problem) -> (Tiling, usize) {
         |&&(tiling, splits): &&(Tiling, usize)| cycles(&engine, problem, units, tiling, splits);
     let fastest = fitting.min_by(|x, y| time(x).total_cmp(&time(y)));
     // If even the smallest does not fit, compiling it says so.
-    fastest.copied().unwrap_or(choices[choices.len() - 1])
+    let (mut tiling, splits) = fastest.copied().unwrap_or(choices[choices.len() - 1]);
+    // Fewer groups on a unit each have the memory for more copies under way.
+    tiling.resident = tiling
+        .resident
+        .min(groups(problem, tiling, splits).div_ceil(units).max(1));
+    (tiling, splits)
 }
 
 /// The tuned tile, within what a lane and a group can have.
@@ -152,13 +157,16 @@ fn fits(stream: &Stream, problem: Problem, tiling: Tiling, splits: usize) -> boo
     needed <= stream.device().target().max_shared_bytes as usize
 }
 
+fn groups(problem: Problem, tiling: Tiling, splits: usize) -> usize {
+    let tiles = problem.rows.div_ceil(tiling.rows) * problem.columns.div_ceil(tiling.columns);
+    tiles
+        .saturating_mul(problem.matrices)
+        .saturating_mul(splits)
+}
+
 /// About how long the product takes.
 fn cycles(engine: &Engine, problem: Problem, units: usize, tiling: Tiling, splits: usize) -> f64 {
-    let tiles = problem.rows.div_ceil(tiling.rows) * problem.columns.div_ceil(tiling.columns);
-    let groups = tiles
-        .saturating_mul(problem.matrices)
-        .saturating_mul(splits);
-    let in_turn = groups.div_ceil(units);
+    let in_turn = groups(problem, tiling, splits).div_ceil(units);
 
     let depth = problem
         .depth

@@ -34,27 +34,55 @@ pub(super) fn add_product(sums: &Grid, left: &Side, right: &Side) {
     repeat(depth / round, &|number| {
         let mut values = sums.now();
         let start = number * constant(round);
-        for further in (0..round).step_by(run) {
-            let from_left = rows_of(left, sums, start, further, run);
-            let mut from_right = Vec::new();
-            for step in 0..run {
-                // A right factor is read in pairs, along its depth or else across it.
-                if step % 2 == 0 {
-                    from_right = columns_of(right, sums, start, further + step, run.min(2));
-                }
-                for (column, factor) in from_right.iter().enumerate() {
-                    // Going down and up in turn, each product shares a factor with the last, which
-                    // spares a register's read.
-                    for row in 0..rows {
-                        let row = if column % 2 == 0 { row } else { rows - 1 - row };
-                        let sum = &mut values.items[row][column];
-                        *sum = mul_add(sums.format, from_left[row][step], factor[step % 2], *sum);
-                    }
+        let read_left = |further| rows_of(left, sums, start, further, run);
+        let mut from_left = Factors::new(&read_left, run);
+        // A right factor is read in pairs, along its depth or else across it.
+        let right_run = if right.is_deep { run.min(2) } else { 1 };
+        let read_right = |further| columns_of(right, sums, start, further, right_run);
+        let mut from_right = Factors::new(&read_right, right_run);
+        for step in 0..round {
+            let in_rows = from_left.at(step, round);
+            for (column, factor) in from_right.at(step, round).into_iter().enumerate() {
+                // Going down and up in turn, each product shares a factor with the last, which
+                // spares a register's read.
+                for row in 0..rows {
+                    let row = if column % 2 == 0 { row } else { rows - 1 - row };
+                    let sum = &mut values.items[row][column];
+                    *sum = mul_add(sums.format, in_rows[row], factor, *sum);
                 }
             }
         }
         sums.assign(&values);
     });
+}
+
+/// The lane's items of one factor, which are read in runs along the depth.
+struct Factors<'a> {
+    /// Gives each row's or column's run from a depth on.
+    read: &'a dyn Fn(usize) -> Vec<Vec<Node>>,
+    run: usize,
+    current: Vec<Vec<Node>>,
+}
+
+impl<'a> Factors<'a> {
+    fn new(read: &'a dyn Fn(usize) -> Vec<Vec<Node>>, run: usize) -> Self {
+        let current = read(0);
+        Self { read, run, current }
+    }
+
+    /// Those for `step`. With the last of a run it reads the next, so that no product waits for that.
+    fn at(&mut self, step: usize, steps: usize) -> Vec<Node> {
+        let items = self
+            .current
+            .iter()
+            .map(|run| run[step % self.run])
+            .collect();
+        let next = step + 1;
+        if next.is_multiple_of(self.run) && next < steps {
+            self.current = (self.read)(next);
+        }
+        items
+    }
 }
 
 /// `count` items along the depth, from `further` after `at` on, in the format of the sums.
