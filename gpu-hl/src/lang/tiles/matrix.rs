@@ -3,11 +3,10 @@
 //! A tile is copied in *chunks* of up to 16 adjacent bytes, which the lanes take in turns.
 
 use super::memory::Region;
-use super::ptx::Extent;
-use super::{WIDE, in_turns, lane, lanes, ptx, run_within};
+use super::{WIDE, in_turns, ptx, run_within};
 use crate::ir::Scalar;
 use crate::lang::expansion::{assert, eq, le, lt, record};
-use crate::lang::staged::{constant, either, when};
+use crate::lang::staged::{constant, either};
 use crate::lang::trace::{self, Node, TypeShape};
 use crate::lang::{Format, Val, select};
 
@@ -21,7 +20,7 @@ pub(crate) struct Matrix {
     start: Val<usize>,
     /// Zeros if it does not fit the slice. So each item within these is within that.
     pub(super) extents: [Val<usize>; 2],
-    strides: [Val<usize>; 2],
+    pub(super) strides: [Val<usize>; 2],
     /// Whether its user sees its rows as columns.
     pub is_transposed: bool,
     /// Whether products may round its `f32`s to TF32.
@@ -30,15 +29,15 @@ pub(crate) struct Matrix {
 
 /// How a tile is cut into chunks.
 #[derive(Clone, Copy)]
-struct Chunks {
+pub(super) struct Chunks {
     /// The items in one.
-    len: usize,
-    in_row: usize,
-    count: usize,
+    pub len: usize,
+    pub in_row: usize,
+    pub count: usize,
 }
 
 impl Chunks {
-    fn of(region: &Region) -> Self {
+    pub(super) fn of(region: &Region) -> Self {
         let [rows, columns] = region.layout.shape;
         let len = run_within(columns, WIDE / region.layout.item_bytes());
         Self {
@@ -49,13 +48,13 @@ impl Chunks {
     }
 
     /// The row and the column at which the chunk with this `number` starts.
-    fn start(self, number: Val<u32>) -> [Val<u32>; 2] {
+    pub(super) fn start(self, number: Val<u32>) -> [Val<u32>; 2] {
         let in_row = constant(self.in_row);
         [number / in_row, number % in_row * constant(self.len)]
     }
 
     /// Runs `body` with the start of each of the lane's chunks, in a loop.
-    fn for_each(self, body: &dyn Fn([Val<u32>; 2])) {
+    pub(super) fn for_each(self, body: &dyn Fn([Val<u32>; 2])) {
         in_turns(self.count, &|number| body(self.start(number)));
     }
 }
@@ -115,7 +114,7 @@ impl Matrix {
     }
 
     /// How many rows and columns of a tile of `shape` at `origin` are within it.
-    fn overlap(&self, origin: [Val<usize>; 2], shape: [usize; 2]) -> [Val<u32>; 2] {
+    pub(super) fn overlap(&self, origin: [Val<usize>; 2], shape: [usize; 2]) -> [Val<u32>; 2] {
         [0, 1].map(|axis| {
             let rest = self.extents[axis].saturating_sub(origin[axis]);
             rest.min(size(shape[axis])).cast()
@@ -123,7 +122,7 @@ impl Matrix {
     }
 
     /// The index in the slice of the item that is at `at` in the tile at `origin`.
-    fn index(&self, origin: [Val<usize>; 2], at: [Val<u32>; 2]) -> Val<usize> {
+    pub(super) fn index(&self, origin: [Val<usize>; 2], at: [Val<u32>; 2]) -> Val<usize> {
         let along = |axis: usize| (origin[axis] + at[axis].cast::<usize>()) * self.strides[axis];
         self.start + along(0) + along(1)
     }
@@ -167,29 +166,8 @@ impl Matrix {
         either(is_whole, &at_once, &one_by_one);
     }
 
-    /// Starts to fill `region` with the tile at `origin`, and with zeros beyond the matrix. On a
-    /// target with matrix units that ends with the lane's batch of copies.
-    pub(super) fn start_load(&self, origin: [Val<usize>; 2], region: &Region) {
-        let chunks = Chunks::of(region);
-        let overlap = self.overlap(origin, region.layout.shape);
-        let at_once = || self.load(origin, overlap, region);
-        let item_bytes = region.layout.item_bytes();
-        let has_wide_chunks = chunks.len * item_bytes == WIDE;
-        let Some(address) = self.address().filter(|_| has_wide_chunks) else {
-            return at_once();
-        };
-
-        let bytes = |items: Val<usize>| items.cast::<u64>() * Val::from(item_bytes as u64);
-        let first = address + bytes(self.index(origin, [constant(0); 2]));
-        let pitch = bytes(self.strides[0]);
-        let is_aligned = eq((first | pitch).cast::<u32>() % constant(WIDE), constant(0));
-        let is_aligned = is_aligned & eq(self.strides[1], size(1));
-        let in_background = || start_copies([first, pitch], overlap, region);
-        either(is_aligned, &in_background, &at_once);
-    }
-
     /// That of the slice, if it is part of one buffer and the target can copy in the background.
-    fn address(&self) -> Option<Val<u64>> {
+    pub(super) fn address(&self) -> Option<Val<u64>> {
         let run = trace::with(|trace| {
             let run = trace.as_run(self.items)?;
             let is_plain = !run.base.is_chosen() && trace.builder.is_buffer(run.base.array);
@@ -202,8 +180,10 @@ impl Matrix {
         Some(ptx::buffer_address(run.base.array) + offset)
     }
 
-    /// Copies through the lanes' registers, whatever the strides and the alignment.
-    fn load(&self, origin: [Val<usize>; 2], overlap: [Val<u32>; 2], region: &Region) {
+    /// Fills `region` with the tile at `origin`, and with zeros beyond the matrix. It goes through the
+    /// lanes' registers, whatever the strides and the alignment.
+    pub(super) fn load(&self, origin: [Val<usize>; 2], region: &Region) {
+        let overlap = self.overlap(origin, region.layout.shape);
         let chunks = Chunks::of(region);
         chunks.for_each(&|at| {
             self.reach_chunk(origin, overlap, at, chunks.len, &|places| {
@@ -227,56 +207,4 @@ impl Matrix {
             });
         });
     }
-}
-
-/// The address of the item `at` of a tile that starts at `first`, and whose rows are `pitch` bytes apart.
-fn address_in([first, pitch]: [Val<u64>; 2], at: [Val<u32>; 2], region: &Region) -> Val<u64> {
-    let across = at[1] * constant(region.layout.item_bytes());
-    first + at[0].cast::<u64>() * pitch + across.cast::<u64>()
-}
-
-/// Starts the copy of each of the lane's chunks of 16 bytes, with zeros beyond the rows and columns that
-/// `overlap` the matrix. `source` is the tile's address and its pitch, which are multiples of 16.
-fn start_copies(source @ [_, pitch]: [Val<u64>; 2], overlap: [Val<u32>; 2], region: &Region) {
-    let chunks = Chunks::of(region);
-    let lanes = lanes();
-    // The matrix may end within a chunk of each row.
-    let ragged_items = overlap[1] % constant(chunks.len);
-    let whole_columns = overlap[1] - ragged_items;
-    let is_ragged = lt(constant(0), ragged_items);
-
-    // If the lanes cover whole rows, each stays in its column and only adds constants.
-    let turns = Vec::from_iter((0..chunks.count).step_by(lanes));
-    let stays_in_column = lanes.is_multiple_of(chunks.in_row);
-    for turns in turns.chunks(if stays_in_column { turns.len() } else { 1 }) {
-        let at = chunks.start(lane() + constant(turns[0]));
-        let rows = select(lt(at[1], whole_columns), overlap[0], constant(0));
-        let rows_below = rows.saturating_sub(at[0]);
-        let first = address_in(source, at, region);
-        when(Some(!(is_ragged & eq(at[1], whole_columns))), &|| {
-            for &first_chunk in turns {
-                let down = (first_chunk - turns[0]) / chunks.in_row;
-                let to = region.address(region.place(at, [down, 0]));
-                let from = first + Val::from(down as u64) * pitch;
-                let extent = Extent::AllOrNothing(lt(constant(down), rows_below));
-                let rest = chunks.count - first_chunk;
-                when((rest < lanes).then(|| lt(lane(), constant(rest))), &|| {
-                    // SAFETY: it is a chunk of the tile, and is read only if all of it is within the
-                    // matrix.
-                    unsafe { ptx::start_copy(to, from, extent) };
-                });
-            }
-        });
-    }
-
-    when(Some(is_ragged), &|| {
-        let bytes = ragged_items * constant(region.layout.item_bytes());
-        in_turns(region.layout.shape[0], &|row| {
-            let at = [row, whole_columns];
-            let to = region.address(region.place(at, [0, 0]));
-            let extent = Extent::Bytes(select(lt(row, overlap[0]), bytes, constant(0)));
-            // SAFETY: it is a chunk of the tile, and the bytes that are read are within the matrix.
-            unsafe { ptx::start_copy(to, address_in(source, at, region), extent) };
-        });
-    });
 }

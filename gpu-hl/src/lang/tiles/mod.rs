@@ -7,6 +7,7 @@
 //! |---|---|
 //! | [`view`], [`tile`] | The public types |
 //! | [`matrix`] | A matrix in a slice, and the copies between it and shared memory |
+//! | [`copier`] | The same in the background, where the target can |
 //! | [`memory`] | Where a tile lies in shared memory |
 //! | [`pipeline`] | Copies that run some steps ahead of their use |
 //! | [`registers`] | Which lane holds which items of a tile |
@@ -14,6 +15,7 @@
 //! | [`whole`] | One tile of the product of two whole matrices, for the generator |
 //! | [`ptx`] | NVIDIA's instructions |
 
+mod copier;
 mod matrix;
 mod memory;
 mod pipeline;

@@ -3,11 +3,12 @@
 //! A loop over tiles has memory for a few steps, called its *stages*. While one step is worked on,
 //! the copies for the next ones are under way.
 
+use super::copier::Copier;
 use super::matrix::Matrix;
 use super::memory::{self, Layout, Region, publish};
 use super::ptx;
 use crate::lang::expansion::lt;
-use crate::lang::staged::{constant, repeat, repeat_until, when};
+use crate::lang::staged::{constant, either, repeat, repeat_until, when};
 use crate::lang::{self, Val};
 
 /// More copies under way than for so many steps gain nothing.
@@ -55,7 +56,7 @@ impl Loaded {
         let region = Region::new(layout, 1);
         // Its memory may have been another tile's, or its own in an earlier round of a loop.
         lang::barrier();
-        matrix.start_load(matrix.oriented(origin), &region);
+        Sequence::new(*matrix, origin, shape, 0).loader(&region)(constant(0), &region);
         end_batch();
         wait_for_batches(0);
         publish();
@@ -113,11 +114,24 @@ impl Sequence {
         Layout::of_factor(self.matrix.format(), self.shape)
     }
 
-    fn start_load(&self, step: Val<u32>, region: &Region) {
-        let mut origin = self.origin;
-        let distance = step.cast::<usize>() * Val::from(self.shape[self.axis]);
-        origin[self.axis] = origin[self.axis] + distance;
-        self.matrix.start_load(origin, region);
+    /// What starts to fill a region like `first` with the tile of a step. That ends with the lane's
+    /// batch of copies.
+    fn loader(self, first: &Region) -> impl Fn(Val<u32>, &Region) + use<> {
+        let copier = Copier::new(&self.matrix, self.origin, self.axis, first);
+        move |step, region| {
+            let at_once = || {
+                let mut origin = self.origin;
+                let distance = step.cast::<usize>() * Val::from(self.shape[self.axis]);
+                origin[self.axis] = origin[self.axis] + distance;
+                self.matrix.load(origin, region);
+            };
+            match &copier {
+                Some(copier) => {
+                    either(copier.is_possible, &|| copier.start(step, region), &at_once)
+                }
+                None => at_once(),
+            }
+        }
     }
 }
 
@@ -149,6 +163,8 @@ pub(super) fn for_each_step(sequences: &[Sequence], stages: Stages, work: &Work<
     memory::temporarily(|| {
         let first = |sequence: &Sequence| Region::new(sequence.layout(), stages.count);
         let regions = Vec::from_iter(sequences.iter().map(first));
+        let loaders = std::iter::zip(sequences, &regions).map(|(own, first)| own.loader(first));
+        let loaders = Vec::from_iter(loaders);
         let tiles_of = |step: Val<u32>| {
             let stage = step % constant(stages.count);
             let pairs = std::iter::zip(sequences, &regions);
@@ -158,8 +174,8 @@ pub(super) fn for_each_step(sequences: &[Sequence], stages: Stages, work: &Work<
         };
         let start_loads = |step: Val<u32>| {
             when((ahead > 0).then(|| lt(step, count)), &|| {
-                for (sequence, tile) in sequences.iter().zip(tiles_of(step)) {
-                    sequence.start_load(step, &tile.region);
+                for (load, tile) in loaders.iter().zip(tiles_of(step)) {
+                    load(step, &tile.region);
                 }
             });
             // Even an empty batch is counted, so each step waits for the same number.

@@ -2,6 +2,7 @@
 
 use half::{bf16, f16};
 
+use super::WIDE;
 use super::matrix::Matrix;
 use super::memory::Region;
 use super::pipeline::Sequence;
@@ -9,8 +10,9 @@ use super::product::add_products;
 use super::registers::Grid;
 use crate::DType;
 use crate::ir::{Array, Scalar};
+use crate::lang::expansion::le;
 use crate::lang::trace::{self, TypeShape};
-use crate::lang::{Data, Format, Val};
+use crate::lang::{Data, Format, Val, select};
 
 /// How a product is cut into tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,6 +67,13 @@ pub(crate) fn product_tile(
             extents.reverse();
         }
         let strides = [factors.pitches[side], 1.into()];
+        if factors.are_transposed[side] == (side == 0) {
+            // Whole chunks are copied faster, and what lies beyond the outer axis is never used.
+            let rounded = extents[1].next_multiple_of((WIDE / factors.dtype.size()).into());
+            let end = factors.starts[side] + extents[0] * strides[0];
+            let len = Val::<usize>::from_node(trace::with(|trace| trace.len(items)));
+            extents[1] = select(le(rounded, strides[0]) & le(end, len), rounded, extents[1]);
+        }
         let mut matrix = Matrix::new(items, item, factors.starts[side], extents, strides);
         matrix.is_transposed = factors.are_transposed[side];
         matrix

@@ -9,8 +9,8 @@ use crate::lang::trace::{self, Node};
 use crate::lang::{self, Format, Val, value_of};
 
 /// The most multiply-adds that are written out in a round of the loop, on a GPU with fast copies.
-/// The compiler starts each load some steps ahead within a round.
-const MAX_UNROLLED: usize = 2048;
+/// More would not fit its cache of instructions.
+const MAX_UNROLLED: usize = 1024;
 
 pub(super) fn add_product(sums: &Grid, left: &Side, right: &Side) {
     let [rows, columns] = sums.held();
