@@ -9,7 +9,7 @@ use gpu_hl::DeviceKind;
 use gpu_hl::prelude::*;
 use gpu_hl::tensor::Random;
 
-pub(crate) fn main() -> anyhow::Result<()> {
+fn main() -> anyhow::Result<()> {
     let device = Device::best()?;
     let stream = device.stream()?;
     let is_gpu = device.info().kind == DeviceKind::Gpu;
