@@ -37,7 +37,7 @@ impl Term {
         let letters = before.chars().chain(after.chars()).map(|letter| {
             if !letter.is_ascii_alphabetic() {
                 return Err(site.refuse(format_args!(
-                    "the subscripts `{text}` have a `{letter}`, and may have only letters and one `...`"
+                    "the subscripts `{text}` have a `{letter}`, which is no letter"
                 )));
             }
             Ok(MAX_RANK + usize::from(letter as u8 - b'A'))

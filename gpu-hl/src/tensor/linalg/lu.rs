@@ -56,7 +56,8 @@ impl Lu {
             factors: factors.stored()?,
             exchanges: left
                 .exchanges
-                .binary(BinaryOp::Add, &rest.exchanges.tensor)?,
+                .binary(BinaryOp::Add, &rest.exchanges.tensor)?
+                .stored()?,
         })
     }
 

@@ -139,8 +139,9 @@ impl<T: Floating> Tensor<T> {
         self.derive(Site::here("cholesky"), cholesky)
     }
 
-    /// Q, whose columns are orthonormal, and the upper triangular R, for which each matrix is `Q R`.
-    /// For m rows and n columns they have the shapes `[m, k]` and `[k, n]`, where k is the lesser.
+    /// Q, whose columns are orthonormal, and the upper triangular R, for which each matrix is
+    /// `Q R`. For m rows and n columns they have the shapes `[m, k]` and `[k, n]`, where k is the
+    /// lesser.
     ///
     /// ```
     /// use gpu_hl::prelude::*;

@@ -253,6 +253,13 @@ pub(crate) const CASES: &[Case] = &[
     .once(),
     Case::new("linalg_large", linalg::residuals::large).full(),
     Case::new("linalg_hard_matrices", linalg::residuals::hard_matrices).once(),
+    Case::new(
+        "linalg_large_teams_do_not_race",
+        linalg::residuals::large_teams_do_not_race,
+    )
+    .once()
+    .full(),
+    Case::new("linalg_small_groups", linalg::residuals::small_groups).once(),
     Case::new("linalg_layouts", linalg::residuals::layouts).once(),
     Case::new(
         "linalg_faults_name_the_matrix",

@@ -64,8 +64,8 @@ pub(super) fn start_jacobi(
     }
 }
 
-/// A job rotates one pair of columns, if its matrix is `active`. Each matrix has a flag there and in
-/// `unsettled`.
+/// A job rotates one pair of columns, if its matrix is `active`. Each matrix has a flag there and
+/// in `unsettled`.
 #[kernel(types = policy.types, group = policy.group())]
 pub(super) fn jacobi_round(
     #[host] policy: Policy,

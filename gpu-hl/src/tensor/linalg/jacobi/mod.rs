@@ -2,8 +2,8 @@
 //!
 //! It keeps a unitary V, which starts as the identity, and `G = A V`. A step rotates the same two
 //! columns of both. For singular values it makes those of G orthogonal (Hestenes's one-sided
-//! method). For eigenvalues it clears their entry of `Vᴴ G`, which is never stored. Steps touch only
-//! their own columns, so all the pairs of a *round* are rotated at once.
+//! method). For eigenvalues it clears their entry of `Vᴴ G`, which is never stored. Steps touch
+//! only their own columns, so all the pairs of a *round* are rotated at once.
 
 mod kernels;
 mod steps;

@@ -29,8 +29,8 @@ pub(super) fn rounds(size: u32) -> u32 {
 
 /// The columns of one of the `size / 2` pairs of a round, as in a round-robin tournament.
 ///
-/// An odd number of columns lie on a ring, and those meet that are equally far from the round's own.
-/// That one rests, or meets the last column if `size` is even.
+/// An odd number of columns lie on a ring, and those meet that are equally far from the round's
+/// own. That one rests, or meets the last column if `size` is even.
 #[device(only)]
 fn pair_in_round(size: u32, round: u32, pair: u32) -> (u32, u32) {
     let ring = rounds(size);
@@ -153,7 +153,8 @@ impl Jacobi {
                 let v = self.vector(second).read(row);
                 of_first += (u * x).real_part();
                 of_second += (v.conjugate() * y).real_part();
-                // Rounding leaves `Vᴴ G` not quite Hermitian, and only that part of it can converge.
+                // Rounding leaves `Vᴴ G` not quite Hermitian, and only that part of it can
+                // converge.
                 mixed += u * y + x.conjugate() * v;
             } else {
                 of_first += x.square();
@@ -183,7 +184,7 @@ impl Jacobi {
 
         // What the rounding error of `mixed` is in proportion to. A column of G that is no larger
         // than the rounding errors of the matrix has no direction to speak of, and is left alone.
-        let negligible = epsilon() * epsilon() * part(1.0 / 16.0);
+        let negligible = epsilon() * epsilon() / part(16.0);
         let (reference, matters) = if self.is_eigen() {
             (
                 of_first.abs().max(of_second.abs()).max(Part::ONE),
@@ -309,7 +310,8 @@ impl Jacobi {
     }
 }
 
-/// Rotates two columns by the angle that has this sine and this versine, which is 1 less the cosine.
+/// Rotates two columns by the angle that has this sine and this versine, which is 1 less the
+/// cosine.
 #[device(only)]
 fn turn(
     #[host] team: Team,

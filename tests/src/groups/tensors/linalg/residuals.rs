@@ -2,7 +2,7 @@
 
 use anyhow::{Context as _, Result, ensure};
 use gpu_hl::prelude::*;
-use gpu_hl::{Backend, DType::*};
+use gpu_hl::{Backend, DType::*, HostOptions};
 use serde_json::{Value, json};
 
 use self::Kind::*;
@@ -178,8 +178,11 @@ pub(crate) fn blocks(context: &Context) -> Result<()> {
 /// Either side of each size of a team, a panel and a block, alone and in a batch.
 pub(crate) fn sizes(context: &Context) -> Result<()> {
     let mut judge = Judge::new(&context.device)?;
-    let sizes = [1, 2, 5, 8, 9, 16, 17, 32, 33, 64, 65, 97];
-    for (position, size) in sizes.into_iter().enumerate() {
+    let sizes: &[usize] = match context.full {
+        true => &[1, 2, 5, 8, 9, 16, 17, 32, 33, 64, 65, 97],
+        false => &[1, 16, 17, 32, 33, 64, 65],
+    };
+    for (position, &size) in sizes.iter().enumerate() {
         let types = if context.full {
             &TYPES[..]
         } else {
@@ -201,7 +204,7 @@ pub(crate) fn sizes(context: &Context) -> Result<()> {
 /// The same cases with the kernels for a GPU, which the host runs natively.
 pub(crate) fn sizes_with_the_kernels_of_a_gpu(context: &Context) -> Result<()> {
     for width in [1, 32] {
-        let device = Device::host(gpu_hl::HostOptions::default().subgroup_width(width))?;
+        let device = Device::host(HostOptions::default().subgroup_width(width))?;
         let mut judge = Judge::new(&device)?;
         let sizes: &[usize] = if context.full {
             &[4, 8, 9, 16, 17, 32, 33, 65, 130]
@@ -239,6 +242,26 @@ pub(crate) fn large(context: &Context) -> Result<()> {
         judge.check(&["eigh", "svd"], kind, F32, &[301, 301])?;
     }
     judge.check(&["solve", "cholesky", "qr"], Usual, ComplexF32, &[900, 900])?;
+    judge.finish()
+}
+
+/// The workspaces that are in a buffer, and the teams that are too slow to check in every run.
+pub(crate) fn large_teams_do_not_race(_: &Context) -> Result<()> {
+    let mut judge = Judge::new(&Device::host(HostOptions::default().like_h100().check())?)?;
+    judge.check(&["eigh", "svd"], Usual, F32, &[2, 35, 35])?;
+    judge.check(&["qr"], Usual, ComplexF64, &[2, 5000, 3])?;
+    // These take few sweeps.
+    judge.check(&["eigh", "svd"], Ones, ComplexF64, &[85, 85])?;
+    judge.finish()
+}
+
+/// A device may find that a compiled kernel allows only small groups.
+pub(crate) fn small_groups(_: &Context) -> Result<()> {
+    let options = HostOptions::default()
+        .subgroup_width(4)
+        .kernel_group_limit(8);
+    let mut judge = Judge::new(&Device::host(options)?)?;
+    judge.check(&["inv", "eigh", "qr"], Usual, F32, &[3, 20, 20])?;
     judge.finish()
 }
 

@@ -74,8 +74,11 @@ pub(super) const FAMILIES: &[Family] = families! { [a, b, c, axis, axes]
         &[&[0, 1, 4], &[1, 4, 2], &[2]],
     ]) => {
         AnyTensor::einsum("...ij,...jk", &[a, b]) => "np.einsum('...ij,...jk', a, b)";
-        AnyTensor::einsum("...ij, ...jk, k -> i...", &[a, b, c]) => "np.einsum('...ij,...jk,k->i...', a, b, c)";
-        AnyTensor::einsum("...ij,...jk,l->...lkj", &[a, b, c]) => "np.einsum('...ij,...jk,l->...lkj', a, b, c)";
-        AnyTensor::einsum("...ij,...jj,j->...", &[a, b, c]) => "np.einsum('...ij,...jj,j->...', a, b, c)";
+        AnyTensor::einsum("...ij, ...jk, k -> i...", &[a, b, c]) =>
+            "np.einsum('...ij,...jk,k->i...', a, b, c)";
+        AnyTensor::einsum("...ij,...jk,l->...lkj", &[a, b, c]) =>
+            "np.einsum('...ij,...jk,l->...lkj', a, b, c)";
+        AnyTensor::einsum("...ij,...jj,j->...", &[a, b, c]) =>
+            "np.einsum('...ij,...jj,j->...', a, b, c)";
     }
 };
