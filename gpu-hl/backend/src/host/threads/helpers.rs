@@ -5,10 +5,11 @@
 
 use std::error::Error as _;
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
+use super::placement;
 use crate::sync::lock;
 
 /// How long a thread polls for another before it gives up or sleeps. Waking takes about as long.
@@ -27,6 +28,10 @@ struct Offer {
     serial: u64,
     /// How many helpers it can use.
     wanted: usize,
+    /// That of the thread that made it.
+    core: Option<u32>,
+    /// Whether a helper has come.
+    is_answered: AtomicBool,
     /// A helper holds the lock while it works. It is empty once the job is over.
     help: RwLock<Option<Help<'static>>>,
 }
@@ -73,6 +78,8 @@ impl Helpers {
         let offer = Arc::new(Offer {
             serial: self.latest.load(Relaxed) + 1,
             wanted: wanted.min(most),
+            core: placement::current(),
+            is_answered: AtomicBool::new(most == 0),
             help: RwLock::new(Some(help)),
         });
         state.offers.push(offer.clone());
@@ -112,6 +119,8 @@ impl Helpers {
             if let Some(offer) = next.cloned() {
                 drop(state);
                 seen = offer.serial;
+                offer.is_answered.store(true, Relaxed);
+                placement::avoid(offer.core);
                 if let Ok(Some(help)) = offer.help.try_read().as_deref() {
                     help(number);
                 }
@@ -145,6 +154,13 @@ impl fmt::Debug for Helpers {
 pub(super) struct Call<'a> {
     helpers: &'a Helpers,
     offer: Arc<Offer>,
+}
+
+impl Call<'_> {
+    /// Whether a helper has come, or none can.
+    pub(super) fn is_answered(&self) -> bool {
+        self.offer.is_answered.load(Relaxed)
+    }
 }
 
 impl Drop for Call<'_> {

@@ -5,6 +5,7 @@
 //! busy, or when every one of its threads is itself in a call of gpu-hl.
 
 mod helpers;
+mod placement;
 mod shares;
 
 use std::ops::Range;
@@ -21,6 +22,9 @@ use crate::sync::lock;
 const WORTH_SHARING: Duration = Duration::from_micros(6);
 /// Work that takes less than this is done before a helper has woken.
 const WORTH_WAKING: Duration = Duration::from_micros(40);
+/// A helper that has not come after this long may be waiting for the core of the thread that
+/// called.
+const LATE: Duration = Duration::from_micros(200);
 /// A job's cost may be wrong by this factor.
 const COST_ERROR: u32 = 4;
 
@@ -99,12 +103,19 @@ impl Threads {
             WORTH_WAKING
         };
         let mut done = 0;
+        let mut has_yielded = false;
         (job.work)(&mut std::iter::from_fn(|| {
             if called.is_none() && expected_rest(start.elapsed(), done, job.pieces) > worthwhile {
                 called = Some(call());
             }
-            if called.is_some() {
-                return shares.claim(0, longest);
+            if let Some(call) = &called {
+                if has_yielded || call.is_answered() {
+                    return shares.claim(0, longest);
+                }
+                if start.elapsed() > LATE {
+                    std::thread::yield_now();
+                    has_yielded = true;
+                }
             }
             // While this thread is alone, claims grow from one piece, so that it soon looks again.
             let claim = shares.claim(0, done.saturating_mul(3).clamp(1, longest))?;
