@@ -71,6 +71,22 @@ impl Emitter<'_, '_> {
         }
     }
 
+    /// The [ones](Hints::ones) of `x op y`. Memory holds a `Bool` as a byte that is not zero.
+    pub(super) fn binary_ones(&mut self, op: BinaryOp, x: &Form, y: &Form) -> Option<Clif> {
+        match op {
+            BinaryOp::Ne if y.as_integer() == Some(0) && x.scalar != Scalar::Bool => {
+                let bytes = self.bytes(x)?;
+                let one = self.int(types::I8X16, 1);
+                Some(self.b.ins().umin(bytes, one))
+            }
+            BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => {
+                let [x, y] = [x.hints()?.ones?, y.hints()?.ones?];
+                Some(self.integer_binary(op, false, x, y))
+            }
+            _ => None,
+        }
+    }
+
     pub(super) fn select_bytes(&mut self, condition: &Form, x: &Form, y: &Form) -> Option<Clif> {
         let [x, y] = [self.bytes(x)?, self.bytes(y)?];
         let mask = self.narrowed(condition);
@@ -80,11 +96,11 @@ impl Emitter<'_, '_> {
     pub(super) fn cast_bytes(&mut self, x: &Form, to: Scalar) -> Option<Clif> {
         match x.scalar {
             _ if !self.fits_bytes(to) => None,
-            Scalar::Bool => {
+            Scalar::Bool => Some(x.hints()?.ones.unwrap_or_else(|| {
                 let mask = self.narrowed(x);
-                Some(self.b.ins().ineg(mask))
-            }
-            _ => self.bytes(x),
+                self.b.ins().iabs(mask)
+            })),
+            _ => x.hints()?.bytes,
         }
     }
 }

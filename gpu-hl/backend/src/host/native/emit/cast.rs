@@ -4,7 +4,7 @@ use cranelift_codegen::ir::condcodes::FloatCC;
 use cranelift_codegen::ir::{InstBuilder, types};
 
 use super::Emitter;
-use super::form::{Clif, Form, Vectors, scalar_type, vector_type};
+use super::form::{Clif, Form, Shape, Vectors, scalar_type, vector_type};
 use crate::ir::Scalar;
 
 impl Emitter<'_, '_> {
@@ -17,6 +17,18 @@ impl Emitter<'_, '_> {
             && let Some(bytes) = self.cast_bytes(x, to)
         {
             return self.with_bytes(to, bytes);
+        }
+        let has_bytes = x.hints().is_some_and(|hints| hints.bytes.is_some());
+        if from == Scalar::Bool
+            && has_bytes
+            && let Some(ones) = self.cast_bytes(x, Scalar::U8)
+        {
+            let bytes = self.with_bytes(Scalar::U8, ones);
+            let mut wider = self.cast(&bytes, to);
+            if let Shape::Varying(_, hints) = &mut wider.shape {
+                hints.bytes = to.is_integer().then_some(ones);
+            }
+            return wider;
         }
         let vectors = match x.as_uniform() {
             Some(_) => None,
@@ -90,6 +102,10 @@ impl Emitter<'_, '_> {
         let from = x.scalar;
         let mut xs = self.vectors(x);
         if from == Scalar::Bool {
+            let wide = x.hints().and_then(|hints| hints.wide.clone());
+            if let (Some(masks), Scalar::I64 | Scalar::U64) = (wide, to) {
+                return Some(self.map(&masks, |this, x| this.b.ins().ushr_imm(x, 63)));
+            }
             xs = self.map(&xs, |this, x| this.b.ins().ushr_imm(x, 31));
         }
         let is_wide = from.size() == 8;

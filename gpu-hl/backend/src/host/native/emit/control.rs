@@ -6,7 +6,7 @@
 
 use super::cell::Cell;
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::{self as clif, InstBuilder, types};
+use cranelift_codegen::ir::{self as clif, InstBuilder, Opcode, types};
 use smallvec::smallvec;
 
 use super::Emitter;
@@ -158,8 +158,18 @@ impl Emitter<'_, '_> {
         let arms = [then, otherwise];
         if let Some(condition) = condition.as_uniform() {
             let [then, otherwise] = self.new_blocks();
-            if matches!(arms[1].last(), Some(Stmt::Break(_))) {
-                self.branch_away(condition, then, otherwise);
+            let leaves = arms.map(|arm| matches!(arm.last(), Some(Stmt::Break(_))));
+            if leaves[0] {
+                for reason in self.terms(condition, Opcode::Bor) {
+                    let next = self.b.create_block();
+                    self.b.ins().brif(reason, then, &[], next, &[]);
+                    self.enter(next);
+                }
+                self.b.ins().jump(otherwise, &[]);
+            } else if leaves[1] || arms[0].iter().any(is_loop) {
+                let terms = self.terms(condition, Opcode::Band);
+                self.require(&terms, otherwise);
+                self.b.ins().jump(then, &[]);
             } else {
                 self.b.ins().brif(condition, then, &[], otherwise, &[]);
             }
@@ -171,6 +181,21 @@ impl Emitter<'_, '_> {
         } else {
             self.mask_on(&condition, arms);
         }
+    }
+
+    /// The few conditions that `opcode` joins into `condition`. Where a loop starts or ends, a
+    /// branch on each is well predicted, and takes fewer instructions than joining them.
+    fn terms(&self, condition: Clif, opcode: Opcode) -> Proof {
+        let dfg = &self.b.func.dfg;
+        let mut terms: Proof = smallvec![condition];
+        while terms.len() < terms.inline_size()
+            && let Some(inst) = dfg.value_def(terms[0]).inst()
+            && dfg.insts[inst].opcode() == opcode
+        {
+            terms.remove(0);
+            terms.insert_from_slice(0, dfg.inst_args(inst));
+        }
+        terms
     }
 
     /// Writes the arms of an `if` whose lanes all go to one of the `blocks`.
@@ -284,6 +309,9 @@ impl Emitter<'_, '_> {
                     body(this);
                 });
             }
+            let outer = this
+                .gains_from_copies(stmt)
+                .then(|| this.copy_invariants(stmt));
             // With the test at its end, a round takes one branch.
             this.flow.is_whole = is_whole;
             test(this);
@@ -296,6 +324,9 @@ impl Emitter<'_, '_> {
             this.b.ins().jump(top, &[]);
             this.b.seal_block(top);
             this.enter(unreached);
+            if let Some(outer) = outer {
+                this.restore_invariants(outer);
+            }
         });
     }
 
@@ -436,4 +467,8 @@ impl Emitter<'_, '_> {
         self.require(&[active], idle);
         self.flow.is_whole = false;
     }
+}
+
+pub(super) fn is_loop(stmt: &Stmt) -> bool {
+    matches!(stmt, Stmt::Loop { .. } | Stmt::For { .. })
 }

@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use cranelift_codegen::ir::{InstBuilder, types};
 
 use super::Emitter;
-use super::form::{Clif, Form, Proof, Ramp, scalar_type, vector_type};
+use super::form::{Clif, Form, Proof, Ramp, Shape, scalar_type, vector_type};
 use crate::host::functions::{self, Function};
 use crate::host::layout;
 use crate::host::native::callback::Callback;
@@ -75,7 +75,11 @@ impl Emitter<'_, '_> {
             return self.unrolled(scalar, &operands, one);
         }
         if let Some(bytes) = self.binary_bytes(op, x, y) {
-            return self.with_bytes(scalar, bytes);
+            let mut form = self.with_bytes(scalar, bytes);
+            if let Shape::Varying(_, hints) = &mut form.shape {
+                hints.ones = self.binary_ones(op, x, y);
+            }
+            return form;
         }
         let (vectors, wide) = self.vector_binary(op, x, y).unwrap_or_else(|| {
             let form = match op.is_division() {

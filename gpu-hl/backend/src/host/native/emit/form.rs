@@ -40,8 +40,10 @@ pub(super) struct Hints {
     pub none: Option<Proof>,
     /// The `Bool` in lanes of 64 bits, as a comparison of such lanes gives it.
     pub wide: Option<Vectors>,
-    /// All sixteen lanes of a byte or a `Bool` in one vector.
+    /// All sixteen lanes of a byte or a `Bool` in one vector. Of a wider integer, its low bytes.
     pub bytes: Option<Clif>,
+    /// The same for a `Bool` as ones and zeros, where that takes fewer instructions.
+    pub ones: Option<Clif>,
 }
 
 /// Where its proof holds, lane `n` of an integer is `first + n * step`, wrapped to its type.

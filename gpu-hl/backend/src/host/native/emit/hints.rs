@@ -146,8 +146,9 @@ impl Emitter<'_, '_> {
             self.type_of(ramp.first),
             ramp.step * (self.width as i64 - 1),
         );
-        let at_least_span = self.b.ins().umax(length.first, span);
-        let limit = self.b.ins().isub(at_least_span, span);
+        // Cranelift would subtract a constant anew in each round.
+        let margin = self.b.ins().umin(length.first, span);
+        let limit = self.b.ins().isub(length.first, margin);
         let is_below = self
             .b
             .ins()

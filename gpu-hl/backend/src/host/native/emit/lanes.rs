@@ -33,22 +33,34 @@ impl Emitter<'_, '_> {
         scalar: Scalar,
         mut each: impl FnMut(&mut Self, usize) -> Clif,
     ) -> Vectors {
+        let lanes = vector_type(scalar).lane_count() as usize;
+        (0..self.width)
+            .step_by(lanes)
+            .map(|first| self.assemble_vector(scalar, |this, lane| each(this, first + lane)))
+            .collect()
+    }
+
+    /// The same for the lanes of one vector.
+    pub(super) fn assemble_vector(
+        &mut self,
+        scalar: Scalar,
+        mut each: impl FnMut(&mut Self, usize) -> Clif,
+    ) -> Clif {
         let ty = vector_type(scalar);
-        let lanes = ty.lane_count() as usize;
-        let mut vectors = Vectors::new();
-        for lane in 0..self.width {
-            let value = each(self, lane);
-            let value = self.scalar_to_lane(scalar, value);
-            let vector = match (lane % lanes) as u8 {
-                0 => self.b.ins().scalar_to_vector(ty, value),
-                n => {
-                    let so_far = vectors.pop().expect("lane 0 has begun it");
-                    self.b.ins().insertlane(so_far, value, n)
-                }
-            };
-            vectors.push(vector);
-        }
-        vectors
+        let mut next = |this: &mut Self, lane| {
+            let value = each(this, lane);
+            this.scalar_to_lane(scalar, value)
+        };
+        let first = next(self, 0);
+        // Clearing the other lanes takes two instructions for a float.
+        let start = match scalar.is_float() {
+            true => self.b.ins().splat(ty, first),
+            false => self.b.ins().scalar_to_vector(ty, first),
+        };
+        (1..ty.lane_count()).fold(start, |so_far, lane| {
+            let value = next(self, lane as usize);
+            self.b.ins().insertlane(so_far, value, lane as u8)
+        })
     }
 
     /// A loop over the lanes whose `bits` are set, lowest first. `body` is given the lane's number
@@ -110,8 +122,8 @@ impl Emitter<'_, '_> {
         forms.collect()
     }
 
-    /// Makes Cranelift compute `forms` here, by stores that nothing reads. It would otherwise do that
-    /// in each branch that uses them, and the work that several stores share once for each.
+    /// Makes Cranelift compute `forms` here, by stores that nothing reads. It would otherwise do
+    /// that in each branch that uses them, and the work that several stores share once for each.
     pub(super) fn pin(&mut self, forms: &[Form]) {
         let row = self.room(self.lane_slot, self.width * size_of::<u64>());
         for form in forms.iter().filter(|form| form.as_uniform().is_none()) {

@@ -21,7 +21,8 @@ pub(super) struct Addresses {
 }
 
 impl Addresses {
-    /// Whether an access of so many `columns` is to two adjacent scalars that fill a vector's lanes.
+    /// Whether an access of so many `columns` is to two adjacent scalars that fill a vector's
+    /// lanes.
     fn has_pairs(&self, columns: usize) -> bool {
         let size = self.scalar.size() as i64;
         columns == 2 && size >= 4 && self.column == size
@@ -237,10 +238,7 @@ impl Emitter<'_, '_> {
                     }
                     this.load_adjacent(scalar, address, 1)
                 }
-                _ => this.assemble(scalar, |this, lane| {
-                    let address = this.target(at, targets, lane, n);
-                    this.b.ins().load(ty, ACCESS, address, 0)
-                }),
+                _ => this.gather(at, targets, n),
             };
             Form::varying(scalar, vectors, Default::default())
         };
@@ -283,6 +281,26 @@ impl Emitter<'_, '_> {
             let address = self.target(at, targets, lane, 0);
             self.b.ins().store(ACCESS, pair, address, 0);
         }
+    }
+
+    /// Loads the `n`th scalar of each lane by itself.
+    fn gather(&mut self, at: &Addresses, targets: &Targets, n: usize) -> Vectors {
+        let ty = scalar_type(at.scalar);
+        let lanes = vector_type(at.scalar).lane_count() as usize;
+        let mut vectors = Vectors::new();
+        for first in (0..self.width).step_by(lanes) {
+            let vector = self.assemble_vector(at.scalar, |this, lane| {
+                let address = this.target(at, targets, first + lane, n);
+                this.b.ins().load(ty, ACCESS, address, 0)
+            });
+            // Cranelift would put the vector together only at its first use, and spill the scalars.
+            if self.vector_count(at.scalar) > 1 {
+                let slot = self.room(self.lane_slot, 16);
+                self.b.ins().store(ACCESS, vector, slot, 0);
+            }
+            vectors.push(vector);
+        }
+        vectors
     }
 
     fn load_span(&mut self, scalar: Scalar, span: &Span, columns: usize) -> Vec<Form> {

@@ -17,6 +17,7 @@ mod expression;
 mod form;
 mod half;
 mod hints;
+mod invariants;
 mod lanes;
 mod memory;
 mod scalar;

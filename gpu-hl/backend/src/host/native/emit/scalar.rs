@@ -1,7 +1,7 @@
 //! Arithmetic on one scalar. It also runs on lanes that hold anything, so none of it can trap.
 
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
-use cranelift_codegen::ir::{InstBuilder, InstructionData, types};
+use cranelift_codegen::ir::{InstBuilder, InstructionData, Opcode, types};
 
 use super::Emitter;
 use super::form::{Clif, vector_type};
@@ -35,7 +35,7 @@ impl Emitter<'_, '_> {
         match op {
             BinaryOp::Min | BinaryOp::Max if scalar.is_float() => {
                 // Vector instructions do it without a branch.
-                let [x, y] = [x, y].map(|it| self.b.ins().splat(vector_type(scalar), it));
+                let [x, y] = [x, y].map(|it| self.in_first_lane(scalar, it));
                 let chosen = self.float_binary(op, x, y);
                 self.b.ins().extractlane(chosen, 0)
             }
@@ -45,6 +45,19 @@ impl Emitter<'_, '_> {
             BinaryOp::MulHigh if is_signed => self.b.ins().smulhi(x, y),
             BinaryOp::MulHigh => self.b.ins().umulhi(x, y),
             _ => self.integer_binary(op, is_signed, x, y),
+        }
+    }
+
+    /// A vector that starts with `x`. In a chain of operations, it is the one that `x` came from.
+    fn in_first_lane(&mut self, scalar: Scalar, x: Clif) -> Clif {
+        let dfg = &self.b.func.dfg;
+        match dfg.value_def(x).inst().map(|inst| dfg.insts[inst]) {
+            Some(InstructionData::BinaryImm8 {
+                opcode: Opcode::Extractlane,
+                arg,
+                imm: 0,
+            }) => arg,
+            _ => self.b.ins().splat(vector_type(scalar), x),
         }
     }
 

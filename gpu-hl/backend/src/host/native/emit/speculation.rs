@@ -10,6 +10,7 @@ use cranelift_codegen::ir::{self as clif, InstBuilder};
 use rustc_hash::FxHashSet;
 
 use super::Emitter;
+use super::control::is_loop;
 use super::form::Form;
 use super::storage::Held;
 use crate::host::native::lifetimes::{Company, Suspension};
@@ -57,10 +58,8 @@ impl Emitter<'_, '_> {
     /// Whether the loop `stmt` is an innermost one that has slow paths to lose.
     pub(super) fn gains_from_quick_copy(&self, stmt: &Stmt) -> bool {
         let statements = || stmt.blocks().flat_map(|body| Stmt::walk(body));
-        let is_obstacle = |inner: &Stmt| {
-            matches!(inner, Stmt::Loop { .. } | Stmt::For { .. })
-                || Suspension::of(inner, self.company).is_some()
-        };
+        let is_obstacle =
+            |inner: &Stmt| is_loop(inner) || Suspension::of(inner, self.company).is_some();
         let has_slow_path = |inner: &Stmt| {
             matches!(inner, Stmt::Load(..) | Stmt::Store(..))
                 && self.unit.divergence.has_varying_operand(inner)
@@ -76,6 +75,7 @@ impl Emitter<'_, '_> {
         let [top, retreat, careful] = self.new_blocks();
         let whole = self.whole();
         self.require(&whole, careful);
+        let outer = self.copy_invariants(stmt);
         self.b.ins().jump(top, &[]);
 
         self.b.switch_to_block(top);
@@ -85,7 +85,8 @@ impl Emitter<'_, '_> {
             Stmt::Assign(var, _) if seen.insert(var) => self.vars.get(var),
             _ => None,
         });
-        let cells: Vec<_> = assigned.flat_map(Held::all_parts).copied().collect();
+        let assigned: Vec<_> = assigned.cloned().collect();
+        let cells: Vec<_> = assigned.iter().flat_map(Held::parts).copied().collect();
         let checkpoint: Vec<_> = cells.iter().map(|&cell| self.fetch(cell)).collect();
         self.flow.quick_loop = Some(self.flow.depth() - 1);
         self.flow.retreat = Some(retreat);
@@ -97,7 +98,11 @@ impl Emitter<'_, '_> {
         self.b.ins().jump(top, &[]);
         self.b.seal_block(top);
 
+        self.restore_invariants(outer);
+
+        self.b.set_cold_block(retreat);
         self.enter(retreat);
+        assigned.iter().for_each(|held| self.clear_idle_ramp(held));
         for (&cell, value) in cells.iter().zip(checkpoint) {
             self.put(cell, value);
         }

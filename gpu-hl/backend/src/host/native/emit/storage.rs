@@ -152,6 +152,14 @@ impl Emitter<'_, '_> {
         }
     }
 
+    /// Notes that a variable is no ramp, if `held` is from before it had a step.
+    pub(super) fn clear_idle_ramp(&mut self, held: &Held) {
+        if let [_, is_ramp] = held.parts[held.parts().len()..] {
+            let no = self.int(types::I8, 0);
+            self.put(is_ramp, no);
+        }
+    }
+
     pub(super) fn current(&mut self, held: &Held) -> Form {
         let parts: Parts<_> = held.parts().iter().map(|&it| self.fetch(it)).collect();
         self.unpack(held.packing, &parts)
@@ -173,10 +181,18 @@ impl Emitter<'_, '_> {
             .collect()
     }
 
+    /// Whether it is one vector of bytes. A `Bool` is more often wanted in wider lanes.
+    fn is_packed_as_bytes(&self, packing: Packing) -> bool {
+        packing.scalar.is_integer() && self.fits_bytes(packing.scalar)
+    }
+
     fn part_types(&self, packing: Packing) -> Parts<Type> {
         let scalar = packing.scalar;
         if !packing.is_varying {
             return smallvec![scalar_type(scalar)];
+        }
+        if self.is_packed_as_bytes(packing) {
+            return smallvec![types::I8X16];
         }
         let mut types = smallvec![vector_type(scalar); self.vector_count(scalar)];
         if packing.has_ramp() {
@@ -192,6 +208,9 @@ impl Emitter<'_, '_> {
                     .expect("a uniform variable gets uniform values")
             ];
         }
+        if self.is_packed_as_bytes(packing) {
+            return smallvec![self.narrowed(form)];
+        }
         let mut parts: Parts<_> = self.vectors(form).into_iter().collect();
         match form.ramp().filter(|ramp| Some(ramp.step) == packing.step) {
             Some(ramp) => parts.extend([ramp.first, self.holds(&ramp.proof)]),
@@ -203,9 +222,12 @@ impl Emitter<'_, '_> {
         parts
     }
 
-    fn unpack(&self, packing: Packing, parts: &[Clif]) -> Form {
+    fn unpack(&mut self, packing: Packing, parts: &[Clif]) -> Form {
         if !packing.is_varying {
             return Form::uniform(packing.scalar, parts[0]);
+        }
+        if self.is_packed_as_bytes(packing) {
+            return self.with_bytes(packing.scalar, parts[0]);
         }
         let (vectors, rest) = parts.split_at(self.vector_count(packing.scalar));
         let ramp = packing.step.map(|step| Ramp {

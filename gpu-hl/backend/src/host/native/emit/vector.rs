@@ -1,7 +1,7 @@
 //! Arithmetic on vectors.
 
 use cranelift_codegen::ir::condcodes::FloatCC;
-use cranelift_codegen::ir::{InstBuilder, types};
+use cranelift_codegen::ir::{InstBuilder, Opcode, types};
 
 use super::Emitter;
 use super::form::{Clif, Form, Hints, Vectors, vector_type};
@@ -52,6 +52,7 @@ impl Emitter<'_, '_> {
         let hints = Hints {
             ramp: None,
             bytes: old.bytes.map(|bytes| self.b.ins().bnot(bytes)),
+            ones: None,
             all: old.none,
             none: old.all,
             wide: old.wide.map(|wide| invert(self, wide)),
@@ -90,6 +91,13 @@ impl Emitter<'_, '_> {
         let scalar = x.scalar;
         let is_wide = scalar.size() == 8;
         if matches!(op, BinaryOp::Shl | BinaryOp::Shr) {
+            if op == BinaryOp::Shr && scalar == Scalar::I64 && y.as_integer() == Some(63) {
+                // x86-64 has no such shift, and a comparison gives the same.
+                let xs = self.vectors(x);
+                let zero = self.int(types::I64X2, 0);
+                let signs = self.map(&xs, |this, x| this.compare(BinaryOp::Lt, scalar, x, zero));
+                return Some((signs, None));
+            }
             return Some((self.shift(op, x, y.as_uniform()?), None));
         }
         if is_wide && scalar.is_integer() && (op.is_division() || op == BinaryOp::MulHigh) {
@@ -232,13 +240,14 @@ impl Emitter<'_, '_> {
         let number = self.b.ins().bitselect(y_is_nan, x, ordered);
 
         // Equal floats differ at most in the sign of a zero.
-        let is_tie = compare(self, FloatCC::Equal, x, y);
         if op == BinaryOp::Min {
+            let is_tie = compare(self, FloatCC::Equal, x, y);
             let set = self.b.ins().band(is_tie, x);
             self.b.ins().bor(number, set)
         } else {
-            let cleared = self.b.ins().band_not(is_tie, x);
-            self.b.ins().band_not(number, cleared)
+            let is_no_tie = compare(self, FloatCC::NotEqual, x, y);
+            let kept = self.b.ins().bor(is_no_tie, x);
+            self.b.ins().band(number, kept)
         }
     }
 
@@ -257,10 +266,26 @@ impl Emitter<'_, '_> {
             });
         }
         let [xs, ys] = [x, y].map(|form| self.vectors(form));
-        let chosen = masks.into_iter().zip(xs).zip(ys).map(|((mask, x), y)| {
+        let triples = masks.into_iter().zip(xs).zip(ys);
+        triples
+            .map(|((mask, x), y)| self.blend(mask, x, y))
+            .collect()
+    }
+
+    /// The lanes of `x` where those of `mask` are all ones, and of `y` where they are zeros.
+    fn blend(&mut self, mask: Clif, x: Clif, y: Clif) -> Clif {
+        let ty = self.type_of(x);
+        let dfg = &self.b.func.dfg;
+        let source = dfg.value_def(mask).inst();
+        let source = source.map(|inst| dfg.insts[inst].opcode());
+        // Cranelift finds x86-64's one instruction only after a comparison, and there it may find a
+        // better one.
+        if !cfg!(target_arch = "x86_64") || matches!(source, Some(Opcode::Icmp | Opcode::Fcmp)) {
             let mask = self.view(ty, mask);
-            self.b.ins().bitselect(mask, x, y)
-        });
-        chosen.collect()
+            return self.b.ins().bitselect(mask, x, y);
+        }
+        let [mask, x, y] = [mask, x, y].map(|vector| self.view(types::I8X16, vector));
+        let chosen = self.b.ins().x86_blendv(mask, x, y);
+        self.view(ty, chosen)
     }
 }
