@@ -18,8 +18,9 @@ static OPEN: Mutex<Vec<(String, Weak<Shared>)>> = Mutex::new(Vec::new());
 
 impl Device {
     /// Opens the device that `GPU_HL_DEVICE` selects. Without that, it is the first that can
-    /// compile and run a kernel of: CUDA, an OpenCL GPU, a CAL GPU, an OpenCL CPU, the host. With
-    /// `GPU_HL_CHECK=1` it is the host, which then [checks for races](HostOptions::check).
+    /// compile and run a kernel of: CUDA, an OpenCL GPU, a CAL GPU, the host. An OpenCL CPU comes
+    /// before the host only where that must interpret kernels. With `GPU_HL_CHECK=1` it is the
+    /// host, which then [checks for races](HostOptions::check).
     ///
     /// # Errors
     /// As [`open`](Self::open), if a variable is set.
@@ -172,10 +173,12 @@ fn rank(info: &DeviceInfo) -> u8 {
     match info.kind {
         DeviceKind::Gpu => 0,
         DeviceKind::Accelerator => 1,
+        // It compiles far sooner than OpenCL's drivers do, and most calls are quicker on it.
+        DeviceKind::Cpu if info.backend == Backend::Host && backend::host::is_native() => 2,
         // Several drivers may offer the same processor, in an order that their loader chooses.
-        DeviceKind::Cpu if info.backend != Backend::Host && info.exact_floats => 2,
+        DeviceKind::Cpu if info.backend != Backend::Host && info.exact_floats => 3,
         // Other processors, and simulators.
-        _ => 3,
+        _ => 4,
     }
 }
 

@@ -6,7 +6,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::check::Checker;
-use super::code::{Code, Op};
+use super::code::Code;
 use super::image::OwnedImage;
 use super::memory::{OwnedRegion, View};
 use super::native::Native;
@@ -29,7 +29,7 @@ const NATIVE_ROW: u32 = 4096;
 /// The fewest batches of a launch with native code, if it has as many groups, since each group may
 /// be long.
 const NATIVE_BATCHES: u64 = 64;
-/// How many of the interpreter's instructions native code does for a lane in that time, roughly.
+/// How many of a kernel's steps native code does for a lane in a nanosecond, roughly.
 const NATIVE_STEPS_PER_NANOSECOND: u64 = 32;
 /// The checker may take one part in this many of the free memory, and a few times that for what
 /// many lanes read.
@@ -81,7 +81,8 @@ impl OwnedLaunch {
         let native = native
             .as_ref()
             .filter(|native| native.serves(launch.group[0]));
-        let checker = code.site_table.clone().map(|site_table| {
+        let site_table = code.is_watched.then(|| code.listing.site_table.clone());
+        let checker = site_table.flatten().map(|site_table| {
             let lanes = launch.group.iter().product::<u32>();
             let room = budget.free() / CHECKER_SHARE;
             Checker::new(
@@ -157,7 +158,7 @@ impl OwnedLaunch {
     /// Has the checker, if there is one, look at something. What it finds is reported, and ends its
     /// work.
     pub(super) fn check(&self, look: impl FnOnce(&mut Checker) -> Result<()>) {
-        let Some(mut checker) = self.code.site_table.as_ref().map(|_| lock(&self.checker)) else {
+        let Some(mut checker) = self.code.is_watched.then(|| lock(&self.checker)) else {
             return;
         };
         if let (Some(Err(finding)), Some(record)) = (checker.as_mut().map(look), &self.record) {
@@ -195,13 +196,9 @@ impl OwnedLaunch {
     /// Roughly how many nanoseconds it takes on one core. `None` if that cannot be known, as with a
     /// loop whose length depends on data, or if it may wait for something.
     pub(super) fn cost(&self) -> Option<u64> {
-        let instructions = &self.code.instructions;
-        let is_open_ended = |op: &Op| matches!(op, Op::Repeat(_) | Op::Call(_) | Op::Print(_));
-        if self.is_serial() || instructions.iter().any(|one| is_open_ended(&one.op)) {
-            return None;
-        }
+        let lane_steps = self.code.steps.filter(|_| !self.is_serial())?;
         let lanes = self.group_lanes() as u64 * u64::from(self.batch_groups);
-        let steps = (lanes * instructions.len() as u64).checked_mul(self.batches())?;
+        let steps = (lanes * lane_steps).checked_mul(self.batches())?;
         Some(if self.native.is_some() {
             steps / NATIVE_STEPS_PER_NANOSECOND
         } else {
@@ -211,7 +208,7 @@ impl OwnedLaunch {
 
     /// Whether one thread must run all of it, as for the checker and the seeded scheduler.
     pub(super) fn is_serial(&self) -> bool {
-        self.code.seed.is_some() || self.code.site_table.is_some()
+        self.code.seed.is_some() || self.code.is_watched
     }
 
     /// Whether a group may wait for an earlier one.

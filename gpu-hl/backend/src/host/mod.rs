@@ -49,7 +49,7 @@ mod word;
 
 use std::any::Any;
 use std::ptr::NonNull;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 pub use check::is_check_requested;
 pub use options::HostOptions;
@@ -71,6 +71,11 @@ use crate::sync::lock;
 
 /// The device's name.
 const NAME: &str = "host";
+
+/// Whether the host device with the default options compiles kernels to native code.
+pub fn is_native() -> bool {
+    HostOptions::default().why_interpreted().is_none()
+}
 
 /// The host device. Its options are checked when it is opened.
 pub fn adapter(options: HostOptions) -> Arc<dyn Adapter> {
@@ -180,14 +185,18 @@ impl Device for HostDevice {
     }
 
     fn compile(&self, kernel: &Lowered) -> Result<Box<dyn Program>> {
-        let code = Arc::new(Code::new(kernel, self.seed));
-        let native = self
-            .is_native
-            .then(|| Native::new(kernel, code.layout.clone()));
+        let data = Arc::new(kernel.kernel.clone());
+        let subgroup_width = kernel.target.subgroup_width;
+        let code = Arc::new(Code::new(data.clone(), subgroup_width, self.seed));
+        let compile = || Native::new(data, subgroup_width, code.layout.clone());
+        let native = self.is_native.then(compile).flatten();
+        if native.is_none() {
+            LazyLock::force(&code.listing);
+        }
         let max_group_size = self.target.max_group_size.min(self.kernel_group_limit);
         Ok(Box::new(HostProgram {
             code,
-            native: native.flatten().map(Arc::new),
+            native: native.map(Arc::new),
             max_group_size,
             budget: self.budget.clone(),
         }))

@@ -104,6 +104,7 @@ pub(super) fn the_best_device(context: &Context) -> Result<()> {
         (
             info.kind != DeviceKind::Gpu,
             is_cpu,
+            info.backend != Backend::Host || !info.version.contains("native code"),
             info.backend == Backend::Host,
             is_cpu && !info.exact_floats,
         )

@@ -3,16 +3,16 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::{Code, Op};
+use super::{Listing, Op};
 
 /// Renumbers the registers. One is free once the last instruction that needs it has run.
-pub(super) fn allocate(code: &mut Code) {
-    let last_needed = last_needed(code);
-    let mut assigned = vec![None; code.registers];
+pub(super) fn allocate(listing: &mut Listing) {
+    let last_needed = last_needed(listing);
+    let mut assigned = vec![None; listing.registers];
     let mut busy = BinaryHeap::new();
     let mut free = Vec::new();
     let mut count = 0;
-    for (at, instruction) in code.instructions.iter_mut().enumerate() {
+    for (at, instruction) in listing.instructions.iter_mut().enumerate() {
         if let Op::Enter = instruction.op {
             busy.clear();
             free.clear();
@@ -34,22 +34,22 @@ pub(super) fn allocate(code: &mut Code) {
             });
         }
     }
-    code.registers = count as usize;
+    listing.registers = count as usize;
 }
 
 /// For each register, its last use, or the end of the outermost loop around that use which it is
 /// defined outside.
-fn last_needed(code: &Code) -> Vec<usize> {
-    let mut loop_ends = vec![None; code.instructions.len()];
-    for (at, instruction) in code.instructions.iter().enumerate() {
+fn last_needed(listing: &Listing) -> Vec<usize> {
+    let mut loop_ends = vec![None; listing.instructions.len()];
+    for (at, instruction) in listing.instructions.iter().enumerate() {
         if let Op::Repeat(top) = instruction.op {
             loop_ends[top] = Some(at);
         }
     }
-    let mut defined = vec![None; code.registers];
-    let mut last = vec![0; code.registers];
+    let mut defined = vec![None; listing.registers];
+    let mut last = vec![0; listing.registers];
     let mut loops: Vec<(usize, usize)> = Vec::new();
-    for (at, instruction) in code.instructions.iter().enumerate() {
+    for (at, instruction) in listing.instructions.iter().enumerate() {
         loops.pop_if(|&mut (_, end)| end < at);
         loops.extend(loop_ends[at].map(|end| (at, end)));
         for reg in instruction.reads.iter().chain(&instruction.writes) {

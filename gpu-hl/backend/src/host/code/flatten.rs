@@ -1,20 +1,34 @@
 //! Turns statements into instructions, with a register for every value and variable.
 
-use super::{Address, Code, Instruction, Jump, Op, Reg, Regs, Watched};
+use std::sync::Arc;
+
+use super::{Address, Instruction, Jump, Listing, Op, Reg, Regs, Watched};
 use crate::host::check::SiteTable;
 use crate::host::functions;
-use crate::host::layout::{self, Uniform, argument, may_wait, synchronises};
+use crate::host::layout::{self, Layout, Uniform, argument, may_wait, synchronises};
 use crate::ir::{
     Access, Arena, AtomicOp, BinaryOp, Expr, Handle, KernelData, Label, Param, Scalar, Scope, Stmt,
     Value, Var,
 };
 
-pub(super) fn flatten(kernel: &KernelData, code: &mut Code) {
-    code.registers = kernel.values.len() + kernel.vars.len();
+/// Those facts of the [`Code`](super::Code) on which the instructions depend.
+pub(super) struct Setting {
+    pub layout: Arc<Layout>,
+    pub by_subgroup: bool,
+    pub is_seeded: bool,
+}
+
+/// Recurses as deep as the kernel nests.
+pub(super) fn flatten(kernel: &KernelData, setting: &Setting) -> Listing {
+    let listing = Listing {
+        registers: kernel.values.len() + kernel.vars.len(),
+        ..Listing::default()
+    };
     let site_table = (!kernel.watched.is_empty()).then(|| SiteTable::new(kernel));
     let mut flattener = Flattener {
         kernel,
-        code,
+        setting,
+        listing,
         site_table,
         labels: kernel.labels.map(|()| 0),
         open: Vec::new(),
@@ -23,16 +37,18 @@ pub(super) fn flatten(kernel: &KernelData, code: &mut Code) {
     flattener.until_join(|this, _| this.block(&kernel.body));
     flattener.emit(Op::Return, &[], &[]);
     for (_, routine) in kernel.routines.iter() {
-        flattener.code.entries.push(flattener.here());
-        flattener.first_junction = flattener.code.junctions;
+        flattener.listing.entries.push(flattener.here());
+        flattener.first_junction = flattener.listing.junctions;
         flattener.block(&routine.body);
     }
-    flattener.code.site_table = flattener.site_table.map(Into::into);
+    flattener.listing.site_table = flattener.site_table.map(Into::into);
+    flattener.listing
 }
 
 struct Flattener<'a> {
     kernel: &'a KernelData,
-    code: &'a mut Code,
+    setting: &'a Setting,
+    listing: Listing,
     site_table: Option<SiteTable>,
     /// The junction after each label's statement.
     labels: Arena<Label, usize>,
@@ -62,19 +78,19 @@ impl Flattener<'_> {
     }
 
     fn temporary(&mut self, scalar: Scalar) -> Reg {
-        self.code.registers += 1;
+        self.listing.registers += 1;
         Reg {
-            number: self.code.registers as u32 - 1,
+            number: self.listing.registers as u32 - 1,
             scalar,
         }
     }
 
     fn here(&self) -> usize {
-        self.code.instructions.len()
+        self.listing.instructions.len()
     }
 
     fn emit(&mut self, op: Op, reads: &[Reg], writes: &[Reg]) {
-        self.code.instructions.push(Instruction {
+        self.listing.instructions.push(Instruction {
             op,
             reads: reads.into(),
             writes: writes.into(),
@@ -99,13 +115,13 @@ impl Flattener<'_> {
     /// Emits `inside`, which is given a junction, and then that junction's `Join`.
     fn until_join(&mut self, inside: impl FnOnce(&mut Self, usize)) {
         let junction = self.first_junction + self.open.len();
-        self.code.junctions = self.code.junctions.max(junction + 1);
+        self.listing.junctions = self.listing.junctions.max(junction + 1);
         self.open.push(Vec::new());
         inside(self, junction);
         let join = self.here();
         for idler in self.open.pop().unwrap_or_default() {
             if let Op::Branch(jump) | Op::Leave(jump) | Op::Join(jump) =
-                &mut self.code.instructions[idler].op
+                &mut self.listing.instructions[idler].op
             {
                 jump.idle = join;
             }
@@ -133,7 +149,7 @@ impl Flattener<'_> {
     fn watched(&mut self, stmt: &Stmt) -> Option<(Watched, Regs)> {
         self.site_table.as_ref()?;
         let event = match *stmt {
-            Stmt::Barrier(Scope::Group) if !self.code.by_subgroup => Watched::GroupBarrier,
+            Stmt::Barrier(Scope::Group) if !self.setting.by_subgroup => Watched::GroupBarrier,
             Stmt::Barrier(Scope::Subgroup) => Watched::SubgroupBarrier,
             Stmt::Fence(scope) => Watched::Fence(scope),
             _ => {
@@ -157,7 +173,7 @@ impl Flattener<'_> {
     }
 
     fn statement(&mut self, stmt: &Stmt) {
-        if self.code.seed.is_some()
+        if self.setting.is_seeded
             && (synchronises(stmt) || matches!(stmt, Stmt::Barrier(Scope::Subgroup)))
         {
             self.emit(Op::Pause, &[], &[]);
@@ -170,7 +186,7 @@ impl Flattener<'_> {
             Stmt::Assign(var, _) => self.emit(Op::Assign, &reads, &[self.var(var)]),
             Stmt::Read(_, var) => self.emit(Op::Copy, &[self.var(var)], &writes),
             Stmt::DeclareArray(array) => {
-                self.emit(Op::Clear(self.code.layout.places[array]), &[], &[])
+                self.emit(Op::Clear(self.setting.layout.places[array]), &[], &[])
             }
             Stmt::Load(_, access) => self.emit(Op::Load(self.address(access)), &reads, &writes),
             Stmt::Store(access, _) => self.emit(Op::Store(self.address(access)), &reads, &[]),
@@ -206,7 +222,7 @@ impl Flattener<'_> {
             Stmt::Loop { label, ref body } => self.labelled(label, |this, _| {
                 let top = this.here();
                 this.block(body);
-                if this.code.seed.is_some() || may_wait(stmt) {
+                if this.setting.is_seeded || may_wait(stmt) {
                     this.emit(Op::Pause, &[], &[]);
                 }
                 this.emit(Op::Repeat(top), &[], &[]);
@@ -220,7 +236,7 @@ impl Flattener<'_> {
                 self.counted(label, self.value(counter), reads[0], reads[1], body);
             }
             Stmt::Break(label) => self.jump(Op::Leave, self.labels[label], &[]),
-            Stmt::Barrier(Scope::Group) if self.code.by_subgroup => {
+            Stmt::Barrier(Scope::Group) if self.setting.by_subgroup => {
                 self.emit(Op::Barrier, &[], &[])
             }
             Stmt::Fence(Scope::Device) => self.emit(Op::Fence, &[], &[]),
@@ -333,7 +349,7 @@ impl Flattener<'_> {
     fn address(&self, access: Access) -> Address {
         let info = &self.kernel.arrays[access.array];
         Address {
-            place: self.code.layout.places[access.array],
+            place: self.setting.layout.places[access.array],
             scalar: access.scalar_in(info),
             array_scalar: info.layout.scalar,
             stride: access.stride as usize,

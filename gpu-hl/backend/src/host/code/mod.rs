@@ -12,24 +12,21 @@ mod allocate;
 mod flatten;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use smallvec::SmallVec;
 
+use self::flatten::Setting;
 use super::check::SiteTable;
 use super::functions::Function;
 use super::layout::{Layout, Place, Uniform, may_wait};
 use crate::ir::{
-    AtomicOp, Builtin, ImageUse, Lowered, Ordering, Scalar, Scope, Shuffle, Stmt, Vote,
+    AtomicOp, Builtin, ImageUse, KernelData, Ordering, Scalar, Scope, Shuffle, Stmt, Vote,
+    with_deep_stack,
 };
 
+/// What every launch must know of a kernel, and the instructions for one that is interpreted.
 pub(super) struct Code {
-    pub instructions: Vec<Instruction>,
-    /// Where each subroutine starts. They follow the kernel's own instructions, and share no
-    /// register or junction.
-    pub entries: Vec<usize>,
-    pub registers: usize,
-    pub junctions: usize,
     pub layout: Arc<Layout>,
     pub subgroup_width: usize,
     /// Whether each subgroup is a gang of its own, so that one can run while another waits.
@@ -38,43 +35,68 @@ pub(super) struct Code {
     pub batches: bool,
     /// The seed of the scheduler, if it is used.
     pub seed: Option<u64>,
+    /// Whether it is watched for races.
+    pub is_watched: bool,
+    /// About how many steps a lane takes, unless a loop, a call or a print makes that open.
+    pub steps: Option<u64>,
+    /// It is made when it is first used, which with native code is seldom.
+    pub listing: LazyLock<Listing, Box<dyn FnOnce() -> Listing + Send>>,
+}
+
+/// What the interpreter runs.
+#[derive(Default)]
+pub(super) struct Listing {
+    pub instructions: Vec<Instruction>,
+    /// Where each subroutine starts. They follow the kernel's own instructions, and share no
+    /// register or junction.
+    pub entries: Vec<usize>,
+    pub registers: usize,
+    pub junctions: usize,
     /// What the checker needs, if the kernel is watched for races.
     pub site_table: Option<Arc<SiteTable>>,
 }
 
 impl Code {
-    /// Recurses as deep as the kernel nests.
-    pub(super) fn new(lowered: &Lowered, seed: Option<u64>) -> Self {
-        let kernel = &lowered.kernel;
+    pub(super) fn new(kernel: Arc<KernelData>, subgroup_width: u32, seed: Option<u64>) -> Self {
         let by_subgroup = seed.is_some() || Stmt::walk(&kernel.body).any(may_wait);
-        let layout = Arc::new(Layout::new(kernel));
-        let mut code = Self {
-            instructions: Vec::new(),
-            entries: Vec::new(),
-            registers: 0,
-            junctions: 0,
-            subgroup_width: lowered.target.subgroup_width as usize,
+        let layout = Arc::new(Layout::new(&kernel));
+        let is_watched = !kernel.watched.is_empty();
+        let steps = Stmt::walk(&kernel.body).try_fold(0, |steps, stmt| match stmt {
+            Stmt::Loop { .. } | Stmt::For { .. } | Stmt::Call { .. } | Stmt::Print(..) => None,
+            _ => Some(steps + 1),
+        });
+        let setting = Setting {
+            layout: layout.clone(),
             by_subgroup,
-            batches: !by_subgroup && !layout.has_shared && kernel.watched.is_empty(),
+            is_seeded: seed.is_some(),
+        };
+        let list = move || {
+            let mut listing = with_deep_stack(|| flatten::flatten(&kernel, &setting));
+            allocate::allocate(&mut listing);
+            listing
+        };
+        Self {
+            subgroup_width: subgroup_width as usize,
+            by_subgroup,
+            batches: !by_subgroup && !layout.has_shared && !is_watched,
             layout,
             seed,
-            site_table: None,
-        };
-        flatten::flatten(kernel, &mut code);
-        allocate::allocate(&mut code);
-        code
+            is_watched,
+            steps,
+            listing: LazyLock::new(Box::new(list)),
+        }
     }
 
-    /// The most bytes that a lane's own state takes.
+    /// The most bytes that a lane's own state takes in the interpreter.
     pub(super) fn lane_bytes(&self) -> usize {
-        self.registers * size_of::<u64>() + self.layout.private_bytes
+        self.listing.registers * size_of::<u64>() + self.layout.private_bytes
     }
 }
 
 impl fmt::Debug for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Code")
-            .field("instructions", &self.instructions.len())
+            .field("steps", &self.steps)
             .finish_non_exhaustive()
     }
 }

@@ -60,9 +60,11 @@ impl Gang {
         Ok(Self {
             next: 0,
             calls: Vec::new(),
-            registers: Registers::new(code.registers, capacity)?,
+            registers: Registers::new(code.listing.registers, capacity)?,
             active: Mask::new(capacity),
-            parked: (0..code.junctions).map(|_| Mask::new(capacity)).collect(),
+            parked: (0..code.listing.junctions)
+                .map(|_| Mask::new(capacity))
+                .collect(),
             aside: Mask::new(capacity),
             private: Allocation::new(code.layout.private_bytes * capacity)?,
             capacity,
@@ -79,8 +81,8 @@ impl Gang {
 
     /// `shared` is the memory of the gang's team, all of which is on this thread.
     pub(super) fn run(&mut self, launch: &OwnedLaunch, shared: &Allocation) -> Stop {
-        while let Some(Instruction { op, reads, writes }) = launch.code.instructions.get(self.next)
-        {
+        let instructions = &launch.code.listing.instructions;
+        while let Some(Instruction { op, reads, writes }) = instructions.get(self.next) {
             self.next += 1;
             match *op {
                 Op::Uniform(uniform) => {
@@ -153,7 +155,7 @@ impl Gang {
                 Op::Repeat(top) => self.next = top,
                 Op::Call(routine) => {
                     self.calls.push(self.next - 1);
-                    self.hand_over(launch, reads, launch.code.entries[routine]);
+                    self.hand_over(launch, reads, launch.code.listing.entries[routine]);
                 }
                 Op::Enter => {}
                 Op::Return => match self.calls.pop() {
@@ -168,7 +170,10 @@ impl Gang {
 
     /// Makes `values` the results of the instruction `to`, and goes on after it.
     fn hand_over(&mut self, launch: &OwnedLaunch, values: &[Reg], to: usize) {
-        for (&value, &result) in values.iter().zip(&launch.code.instructions[to].writes) {
+        for (&value, &result) in values
+            .iter()
+            .zip(&launch.code.listing.instructions[to].writes)
+        {
             self.registers.copy(value, result, self.active.span());
         }
         self.next = to + 1;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::launch::{Batch, OwnedLaunch};
 use super::layout::Layout;
 use crate::Result;
-use crate::ir::Lowered;
+use crate::ir::KernelData;
 
 pub(super) fn obstacle() -> Option<&'static str> {
     Some(match cfg!(feature = "jit") {
@@ -18,7 +18,7 @@ pub(super) fn obstacle() -> Option<&'static str> {
 pub(super) enum Native {}
 
 impl Native {
-    pub(super) fn new(_: &Lowered, _: Arc<Layout>) -> Option<Self> {
+    pub(super) fn new(_: Arc<KernelData>, _: u32, _: Arc<Layout>) -> Option<Self> {
         None
     }
 

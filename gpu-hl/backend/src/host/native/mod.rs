@@ -28,7 +28,7 @@ use self::frame::{Entry, Word};
 use self::lifetimes::Suspension;
 use self::machine::{Executable, Machine};
 use super::layout::{Layout, Uniform, may_wait};
-use crate::ir::{Expr, KernelData, Lowered, Stmt, with_deep_stack};
+use crate::ir::{Expr, KernelData, Stmt, with_deep_stack};
 
 /// The widths of gangs, each with the most operations that a kernel may have at that width. The
 /// time to compile grows with both. A larger kernel is interpreted.
@@ -41,7 +41,7 @@ pub(super) fn obstacle() -> Option<&'static str> {
 
 /// A kernel, with its code for each width of gang that a launch has needed.
 pub(super) struct Native {
-    kernel: KernelData,
+    kernel: Arc<KernelData>,
     layout: Arc<Layout>,
     subgroup_width: u32,
     widest: u32,
@@ -50,9 +50,11 @@ pub(super) struct Native {
 
 impl Native {
     /// Returns nothing for a kernel that must be interpreted.
-    pub(super) fn new(lowered: &Lowered, layout: Arc<Layout>) -> Option<Self> {
-        let kernel = &lowered.kernel;
-        let subgroup_width = lowered.target.subgroup_width;
+    pub(super) fn new(
+        kernel: Arc<KernelData>,
+        subgroup_width: u32,
+        layout: Arc<Layout>,
+    ) -> Option<Self> {
         let size = kernel.statements().map(operations).sum::<usize>();
         let (mut widest, _) = WIDTHS.into_iter().find(|&(_, most)| size <= most)?;
         if widest == 8 && kernel.group_size == Some([16, 1, 1]) {
