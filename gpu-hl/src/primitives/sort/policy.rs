@@ -4,6 +4,7 @@ use super::order::SortKey;
 use super::table::RowType;
 use crate::Stream;
 use crate::lang::{Architecture, Target};
+use crate::primitives::loops;
 use crate::primitives::merge::processor::TILE_LEN;
 
 /// A sort keeps a bit for each of its passes in one word.
@@ -141,16 +142,36 @@ impl MergePolicy {
 
     /// For a sort of up to `capacity` rows by a comparison.
     pub(super) fn whole(stream: &Stream, row: RowType, capacity: usize) -> Self {
-        if stream.device().target().is_processor() {
-            return Self {
-                group: 1,
-                items: TILE_LEN,
-                groups_per_unit: 1,
-            };
+        let target = stream.device().target();
+        if target.is_processor() {
+            return Self::of_processor(target, row);
         }
         Some(Self::tiny(stream, row))
             .filter(|tiny| capacity <= tiny.tile())
             .unwrap_or_else(|| Self::fitted(stream, row, "sort_by"))
+    }
+
+    /// Several lanes share a tile of narrow rows, and two copies of it fit in the nearest cache.
+    /// Both numbers are then powers of two. Otherwise one lane takes a tile where it lies.
+    fn of_processor(target: &Target, row: RowType) -> Self {
+        const WIDEST_ROW: usize = 16;
+        const CACHE_BYTES: usize = 32 << 10;
+        const MOST_ITEMS: usize = 256;
+        /// What a merge keeps for more lanes would not fit in the registers.
+        const MOST_LANES: usize = 8;
+
+        let lanes = loops::vector_lanes(target).min(MOST_LANES);
+        let (group, items) = if row.bytes() <= WIDEST_ROW && lanes > 1 {
+            let fitting = room(target).min(CACHE_BYTES) / (2 * lanes * row.bytes().max(1));
+            (lanes, 1 << fitting.clamp(2, MOST_ITEMS).ilog2())
+        } else {
+            (1, TILE_LEN)
+        };
+        Self {
+            group,
+            items,
+            groups_per_unit: 1,
+        }
     }
 
     /// For the tiles that a sort by a comparison begins with. They may be several of this policy's,

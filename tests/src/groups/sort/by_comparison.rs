@@ -4,7 +4,7 @@ use anyhow::{Context as _, Result};
 use gpu_hl::prelude::*;
 
 use super::kit::{Bench, pick, positions, words};
-use crate::harness::same;
+use crate::harness::{same, skip};
 
 /// Compares the high halves. Where the keys have one of the bits of `liars` in common, the answer
 /// is arbitrary.
@@ -36,6 +36,29 @@ fn sorts(bench: &Bench, keys: &[u32], liars: u32) -> Result<()> {
     }
     sorted.holds(&pick(keys, &expected))?;
     values.holds(&expected)
+}
+
+/// A processor has tiles of its own, and other kernels for rows of over 16 bytes.
+pub(super) fn on_a_processor(bench: &Bench) -> Result<()> {
+    const TILE: usize = 2048;
+    let stream = &bench.stream;
+    if !stream.device().target().is_processor() || bench.is_slow {
+        return Err(skip("it is for processors"));
+    }
+    for len in bench.around(&[4, 256, TILE, 3 * TILE]) {
+        let keys = words(len, 7, 0x00ff_ffff);
+        sorts(bench, &keys, 0).with_context(|| format!("{len} pairs"))?;
+
+        let mut expected = Vec::from_iter(keys.iter().map(|&key| [key; 5]));
+        let mut wide = stream.upload(&expected)?;
+        stream.sort_by(
+            &mut wide,
+            op!(|x: [u32; 5], y: [u32; 5]| x[0] >> 16 < y[4] >> 16),
+        )?;
+        expected.sort_by_key(|row| row[0] >> 16);
+        same(&stream.download(&wide)?, &expected).with_context(|| format!("{len} wide keys"))?;
+    }
+    Ok(())
 }
 
 pub(super) fn check(bench: &Bench) -> Result<()> {

@@ -52,6 +52,9 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("comparisons", |context| {
         by_comparison::check(&Bench::new(context)?)
     }),
+    Case::new("comparisons_on_a_processor", |context| {
+        by_comparison::on_a_processor(&Bench::new(context)?)
+    }),
     Case::new("ranges", |context| segments::ranges(&Bench::new(context)?)),
     Case::new("segments_side_by_side", |context| {
         segments::side_by_side(&Bench::new(context)?)

@@ -4,6 +4,7 @@
 //! After Green, McColl and Bader, "GPU Merge Path: A GPU Merging Algorithm".
 
 mod kernels;
+mod lanes;
 mod processor;
 mod tile;
 
@@ -53,7 +54,7 @@ pub(super) fn sort(
     let first_level = (first_policy.group / policy.group).ilog2();
     let passes = levels - first_level;
 
-    let needs_spare = passes > 0 || is_processor;
+    let needs_spare = passes > 0 || (is_processor && policy.group == 1);
     let mut spare = Spare::new(stream, *row, if needs_spare { capacity } else { 0 })?;
     // SAFETY: a kernel that writes there writes every row below the length, and no row beyond it is
     // read.
@@ -67,10 +68,10 @@ pub(super) fn sort(
         ..config
     };
     let arguments = (less, &*positions, &mut home, &mut spare, starts_in_spare);
-    if is_processor {
-        processor::sort_tiles::launch(stream, grid, *row, arguments)?;
-    } else {
-        kernels::sort_tiles::launch(stream, grid, first_config, arguments)?;
+    match (is_processor, policy.group) {
+        (true, 1) => processor::sort_tiles::launch(stream, grid, *row, arguments)?,
+        (true, _) => lanes::sort_tiles::launch(stream, grid, config, arguments)?,
+        (false, _) => kernels::sort_tiles::launch(stream, grid, first_config, arguments)?,
     }
     if passes == 0 {
         return Ok(());
@@ -115,10 +116,10 @@ pub(super) fn sort(
             &mut to,
         );
         let grid = LaunchConfig::grid(tiles);
-        if is_processor {
-            processor::merge_runs::launch(stream, grid, *row, arguments)?;
-        } else {
-            kernels::merge_runs::launch(stream, grid, config, arguments)?;
+        match (is_processor, policy.group) {
+            (true, 1) => processor::merge_runs::launch(stream, grid, *row, arguments)?,
+            (true, _) => lanes::merge_runs::launch(stream, grid, config, arguments)?,
+            (false, _) => kernels::merge_runs::launch(stream, grid, config, arguments)?,
         }
         std::mem::swap(&mut from, &mut to);
     }

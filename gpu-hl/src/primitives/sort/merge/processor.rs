@@ -1,4 +1,4 @@
-//! The kernels of a merge sort on a processor, where one lane takes a whole tile.
+//! The kernels of a merge sort on a processor, for wide rows. One lane takes a whole tile.
 
 use super::super::table::{ReadOnlyRows, RowType};
 use super::kernels::runs;
