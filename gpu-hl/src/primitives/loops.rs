@@ -15,9 +15,12 @@ const VECTOR_LANES: usize = 16;
 /// The blocks that are combined plainly before they join a total that may be compensated.
 const BLOCKS_IN_TILE: usize = 16;
 
-/// The lanes of a group that works on adjacent items.
+/// The blocks that a lane combines before they join its total, if no rounding needs that sooner.
+pub(super) const TURNS_IN_TILE: usize = 64;
+
+/// The lanes of a group that works on adjacent items, a power of two.
 pub(super) fn vector_lanes(target: &Target) -> usize {
-    target.fit_group(VECTOR_LANES).min(VECTOR_LANES)
+    1 << target.fit_group(VECTOR_LANES).min(VECTOR_LANES).ilog2()
 }
 
 /// How many items of `bytes` make a block, which is one turn of a loop. It is a power of two.
@@ -71,11 +74,23 @@ pub(super) fn item_block() -> Val<usize> {
     block_len(packed_size::<Item>()).into()
 }
 
+/// Combines a block as a tree, so that the processor need not wait for one operation before it
+/// starts the next.
+#[device]
+pub(super) fn fold_block(mut items: Items<Item>, op: &dyn Fn(Item, Item) -> Item) -> Item {
+    let len = items.len();
+    #[unroll]
+    for level in 0..len.ilog2() {
+        #[unroll]
+        for pair in 0..len >> (level + 1) {
+            items[pair] = op(items[2 * pair], items[2 * pair + 1]);
+        }
+    }
+    items[0]
+}
+
 /// Combines the items from `from` to `to` in order, with no compensation. There is at least one.
 /// `read(index, len)` gives the `len` items from `index * len`.
-///
-/// A block is combined as a tree, so that the processor need not wait for one operation before it
-/// starts the next.
 #[device]
 pub(super) fn fold_tile(
     block: usize,
@@ -85,18 +100,11 @@ pub(super) fn fold_tile(
 ) -> Item {
     let mut total = Val::<Item>::zeroed();
     in_blocks(block, (from, to), &mut |index, len| {
-        let mut items = read(index, len);
-        #[unroll]
-        for level in 0..len.ilog2() {
-            #[unroll]
-            for pair in 0..len >> (level + 1) {
-                items[pair] = op(items[2 * pair], items[2 * pair + 1]);
-            }
-        }
+        let of_block = fold_block(read(index, len), op);
         total = if index * len == from {
-            items[0]
+            of_block
         } else {
-            op(total, items[0])
+            op(total, of_block)
         };
     });
     total
@@ -166,18 +174,53 @@ pub(super) fn fold_together(
     let position = |turn: usize| from + turn * lanes + local_index();
     let mut own = Val::<Item>::zeroed();
     if turns > 0 {
-        own = fold_apart(running, turns, &|turn| input[position(turn)], in_tile, op);
+        let item = |turn: usize| input[position(turn)];
+        own = if running.rounds() {
+            fold_apart(running, turns, &item, in_tile, op)
+        } else {
+            fold_one_by_one(turns, &item, in_tile, op)
+        };
     }
     if position(turns) < to {
         let last = input[position(turns)];
         own = if turns > 0 { op(own, last) } else { last };
     }
+    combine_lanes(own, to - from, op)
+}
 
+/// As [`fold_apart`], with no blocks and no compensation, so that the loop does little else. An
+/// item should be enough work to keep the processor busy, as the vectors of several lanes are.
+#[device]
+pub(super) fn fold_one_by_one(
+    count: usize,
+    item: &dyn Fn(usize) -> Item,
+    in_tile: &dyn Fn(Item, Item) -> Item,
+    op: &dyn Fn(Item, Item) -> Item,
+) -> Item {
+    let mut total = Val::<Item>::zeroed();
+    for first in (0..count).step_by(TURNS_IN_TILE) {
+        let mut of_tile = item(first);
+        for turn in first + 1..count.min(first + TURNS_IN_TILE) {
+            of_tile = in_tile(of_tile, item(turn));
+        }
+        total = if first == 0 {
+            of_tile
+        } else {
+            op(total, of_tile)
+        };
+    }
+    total
+}
+
+/// The total of what the first `count` lanes have, or all if they are fewer. Each lane gets it.
+#[device]
+pub(super) fn combine_lanes(own: Item, count: usize, op: &dyn Fn(Item, Item) -> Item) -> Item {
+    let lanes = group_lanes();
     let mut totals = Shared::<[Item]>::with_len(lanes);
     totals[local_index()] = own;
     barrier();
     let mut total = totals[0];
-    for lane in 1..lanes.min(to - from) {
+    for lane in 1..lanes.min(count) {
         total = op(total, totals[lane]);
     }
     // A later call writes the same array.

@@ -63,6 +63,11 @@ impl Running {
         }
     }
 
+    /// Whether it is a sum of floats.
+    pub(super) fn rounds(self) -> bool {
+        self.is_compensated && !summation::Summation::of_type(self.item).is_integer()
+    }
+
     pub(super) fn types(self) -> Types {
         Item::is(self.item).and(Carry::is(self.carry()))
     }
@@ -125,6 +130,15 @@ impl Running {
             };
         }
         self.total(carry)
+    }
+}
+
+/// `total` after the start, if there is one.
+#[device]
+pub(super) fn after(start: Option<Item>, total: Item, op: impl Fn(Item, Item) -> Item) -> Item {
+    match start {
+        Some(start) => op(start, total),
+        None => total,
     }
 }
 

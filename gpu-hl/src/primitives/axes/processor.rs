@@ -8,7 +8,7 @@ use crate::lang::dynamic::Item;
 use crate::lang::{Reader, Target, Val, Writer};
 use crate::prelude::*;
 use crate::primitives::loops;
-use crate::primitives::running::Running;
+use crate::primitives::running::{Running, after};
 
 /// The items that are worth a group.
 const GROUP_ITEMS: usize = 1 << 14;
@@ -91,10 +91,6 @@ pub(super) fn reduce_patches(
     );
     // SAFETY: it is read only if it has all the items of the shape.
     let input = unsafe { input.unchecked() };
-    let after_start = |total: Item| match start {
-        Some(start) => op(start, total),
-        None => total,
-    };
 
     let bands = rows.div_ceil(band);
     let strips = columns.div_ceil(STRIP);
@@ -115,7 +111,7 @@ pub(super) fn reduce_patches(
                     total = loops::fold_together(running, (from, to), &input, &op, &op);
                 }
                 if local_index() == 0 {
-                    output.set(output_row, after_start(total));
+                    output.set(output_row, after(start, total, &op));
                 }
             }
             Lanes::Columns(_) => {
@@ -126,8 +122,8 @@ pub(super) fn reduce_patches(
                     if column < end {
                         let mut total = Val::<Item>::zeroed();
                         if is_whole {
-                            total =
-                                after_start(loops::fold_apart(running, to - from, &item, &op, &op));
+                            total = loops::fold_apart(running, to - from, &item, &op, &op);
+                            total = after(start, total, &op);
                         }
                         output.set(output_row * columns + column, total);
                     }

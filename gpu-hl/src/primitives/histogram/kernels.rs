@@ -110,8 +110,7 @@ fn count_in_shared_memory(
     // A processor counts the samples that lie in no bin in one more slot, which spares it a branch.
     let mut table = Shared::<[u32]>::with_len(slots * copies + policy.is_processor as usize);
     if policy.is_processor {
-        let slot_of = |item: Item, channel: usize| slot_of(item, channel).min(slots as u32);
-        let mut count = |slot: u32| table[slot] += 1;
+        let mut count = |slot: u32| table[slot.min(slots as u32)] += 1;
         processor::count_share(policy, input, region, &slot_of, &mut count);
     } else {
         visit(policy, input, region, &mut |item| {

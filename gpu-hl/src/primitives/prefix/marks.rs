@@ -14,7 +14,7 @@ pub(super) const MARKS_IN_WORD: usize = 64;
 #[derive(Clone, Copy)]
 pub(crate) struct Marks {
     tile: InputTile,
-    /// For each way, a word for each lane.
+    /// For each way, a word for each lane, with the bits of the items that it has read.
     words: Shared<[u64]>,
 }
 
@@ -26,30 +26,27 @@ impl Marks {
 
     /// Sets the bits, given the way of the item at each position. The whole group calls it.
     ///
-    /// Unless they are `in_order`, lanes read adjacent items, which is quicker, and the bits are
-    /// good only for counting. That takes a full tile.
+    /// The lanes read adjacent items. Each puts a bit where [`word_in_order`](Self::word_in_order)
+    /// needs only a shift to place it.
     #[device]
-    pub(crate) fn find(self, in_order: bool, way_at: &dyn Fn(usize) -> u32) {
+    pub(crate) fn find(self, way_at: &dyn Fn(usize) -> u32) {
         let lanes = group_lanes();
         let ways = self.words.len() / lanes;
-        let first = local_index() * MARKS_IN_WORD;
-        let count = self.tile.items.count();
+        let count = self.tile.items.count() as u32;
 
         // Vectors have twice as many lanes of 32 bits as of 64.
         let mut own = items![0u64; ways];
         for half in 0..2usize {
             let mut bits = items![0u32; ways];
             for bit in 0..32usize {
-                let item = 32 * half + bit;
-                let offset = if in_order {
-                    (first + item).min(count - 1)
-                } else {
-                    item * lanes + local_index()
-                };
-                let its_way = way_at(self.tile.start + offset);
+                let place = 32 * half + bit;
+                let first = place % lanes * MARKS_IN_WORD + place / lanes * lanes;
+                let offset = (first + local_index()) as u32;
+                let its_way = way_at(self.tile.start + offset.min(count - 1) as usize);
+                let mark = select(offset < count, 1u32 << bit, 0);
                 #[unroll]
                 for way in 0..ways {
-                    bits[way] |= select(its_way == way as u32, 1u32 << bit, 0);
+                    bits[way] |= select(its_way == way as u32, mark, 0);
                 }
             }
             #[unroll]
@@ -57,17 +54,13 @@ impl Marks {
                 own[way] |= (bits[way] as u64) << (32 * half);
             }
         }
-        let mut valid = u64::MAX;
-        if count < self.tile.items.size() {
-            valid = !u64::MAX.unbounded_shl(count.saturating_sub(first) as u32);
-        }
 
         // The bits of the tile before may still be in use.
         barrier();
         let mut words = self.words;
         #[unroll]
         for way in 0..ways {
-            words[way * lanes + local_index()] = own[way] & valid;
+            words[way * lanes + local_index()] = own[way];
         }
         barrier();
     }
@@ -86,10 +79,12 @@ impl Marks {
     #[device]
     pub(crate) fn end(self, way: usize) -> usize {
         let mut end = 0usize;
-        for lane in 0..group_lanes() {
-            let word = self.word(way, lane);
-            let after = (lane + 1) * MARKS_IN_WORD - word.leading_zeros() as usize;
-            end = select(word == 0, end, after);
+        let mut number = select(self.count(way) == 0, 0, group_lanes());
+        while (end == 0) & (number > 0) {
+            let word = self.word_in_order(way, number - 1);
+            let after = number * MARKS_IN_WORD - word.leading_zeros() as usize;
+            end = select(word == 0, 0, after);
+            number -= 1;
         }
         self.tile.start + end
     }
@@ -97,14 +92,27 @@ impl Marks {
     /// Calls `each` with the position of each item that goes `way`, in order.
     #[device]
     pub(crate) fn visit(self, way: usize, each: &mut dyn FnMut(usize)) {
-        for lane in 0..group_lanes() {
-            let first = self.tile.start + lane * MARKS_IN_WORD;
-            let mut rest = self.word(way, lane);
+        for number in 0..self.tile.items.count().div_ceil(MARKS_IN_WORD) {
+            let first = self.tile.start + number * MARKS_IN_WORD;
+            let mut rest = self.word_in_order(way, number);
             while rest != 0 {
                 each(first + rest.trailing_zeros() as usize);
                 rest &= rest - 1;
             }
         }
+    }
+
+    /// The bits of the items from `number * MARKS_IN_WORD` on. The lanes are a power of two.
+    #[device]
+    fn word_in_order(self, way: usize, number: usize) -> u64 {
+        let lanes = group_lanes();
+        let of_first_lane = u64::MAX / ((1u64 << lanes) - 1);
+        let mut word = 0u64;
+        #[unroll]
+        for lane in 0..lanes {
+            word |= ((self.word(way, lane) >> number) & of_first_lane) << lane;
+        }
+        word
     }
 
     #[device]

@@ -19,6 +19,9 @@ pub(super) struct Monoid<'a> {
     /// A cheaper operator, for items that come in order.
     pub in_lane: Option<Op<'a, (Item, Item), Item>>,
     pub commutes: bool,
+    /// Whether an item starts with its position as a `u32`, and `in_lane` leaves that of its first
+    /// operand. A processor then looks at the tile of the winning item again.
+    pub has_rough_positions: bool,
 }
 
 impl<'a> Monoid<'a> {
@@ -28,6 +31,7 @@ impl<'a> Monoid<'a> {
             neutral,
             in_lane: None,
             commutes: true,
+            has_rough_positions: false,
         }
     }
 }
@@ -62,6 +66,7 @@ fn launch_phases(
         neutral,
         in_lane,
         commutes,
+        has_rough_positions,
     } = monoid;
     let in_lane = in_lane.as_ref().unwrap_or(op);
     let total_bytes = monoid.combiner.item().bytes();
@@ -85,7 +90,11 @@ fn launch_phases(
             input, neutral, op, in_lane, output, groups, totals, arrivals,
         );
         let grid = LaunchConfig::grid(grid);
-        let policy = Policy { phase, ..policy };
+        let policy = Policy {
+            phase,
+            has_rough_positions: *has_rough_positions,
+            ..policy
+        };
         // SAFETY: `totals` was sized above, and each call below gives an output with room, and
         // `arrivals` where it is used.
         unsafe { kernels::reduce::launch(stream, grid, policy, *running, arguments) }

@@ -74,6 +74,9 @@ pub(super) unsafe fn reduce(
             total = combine_lanes(own, &op);
         }
     }
+    if policy.has_rough_positions {
+        total = processor::with_exact_position(total, input, &op);
+    }
     if local_index() == 0 {
         output.set(0, (input.len() > 0, total));
     }

@@ -32,6 +32,7 @@ pub(super) fn sum(
         // The few items that a lane has of one tile need no guard.
         in_lane: sums::needs_guard(summation, len).then(|| sums::adder(summation, 0).op),
         commutes: true,
+        has_rough_positions: false,
     };
     let finish = Op::of_nodes(summation, move |result| {
         let (exists, total) = *Val::<(bool, Item)>::from_node(result);
@@ -133,11 +134,14 @@ pub(super) fn fold<'a>(
         op!(|(_, total): (bool, (bool, Item))| (start, total)).with_types(Item::is(item));
     let output = output.map_from(with_start.then(op.clone().within(after_start)));
     let input = input.map(op!(|item: Item| (true, item)));
+    let is_processor = stream.device().target().is_processor();
+    let in_lane = is_processor.then(|| op.clone().within(combine_existing).retyped());
     let monoid = Monoid {
         combiner: Combiner::new(flagged, op.within(combine_flagged).retyped()),
         neutral: flagged.zeros_op(),
-        in_lane: None,
+        in_lane,
         commutes: false,
+        has_rough_positions: false,
     };
     dispatch(
         stream,
@@ -168,8 +172,8 @@ pub(super) fn extreme(
     // A processor's `min` of floats takes twice the instructions, to put the two zeros in order.
     if stream.device().target().is_processor() && item.integer_range().is_none() {
         let in_lane = match wanted {
-            Extreme::Least => op!(|x: Item, y: Item| select(keeps_first(false, x, y), x, y)),
-            Extreme::Greatest => op!(|x: Item, y: Item| select(keeps_first(true, x, y), x, y)),
+            Extreme::Least => op!(|x: Item, y: Item| best(false, x, y)),
+            Extreme::Greatest => op!(|x: Item, y: Item| best(true, x, y)),
         };
         monoid.in_lane = Some(in_lane.with_types(types));
     }
@@ -211,12 +215,19 @@ pub(super) fn placed_extreme(
             op!(|x: Placed, y: Placed| better(true, x, y)),
         ),
     };
+    // A processor is several times as quick at finding only the number.
+    let in_lane = match (is_narrow, wanted) {
+        (false, _) => in_lane,
+        (true, Extreme::Least) => op!(|x: Placed, y: Placed| (x.0, best(false, x.1, y.1))),
+        (true, Extreme::Greatest) => op!(|x: Placed, y: Placed| (x.0, best(true, x.1, y.1))),
+    };
     let placed = Type::pair(position, item);
     let monoid = Monoid {
         combiner: Combiner::new(placed, op.with_types(types).retyped()),
         neutral: neutral.with_types(types).retyped(),
         in_lane: Some(in_lane.with_types(types).retyped()),
         commutes: true,
+        has_rough_positions: is_narrow,
     };
     let widen = op!(|(exists, (at, number)): (bool, Placed)| {
         let is_narrow = packed_size::<Position>() < 8;
@@ -251,6 +262,15 @@ fn combine_flagged(
     }
 }
 
+/// The same for items that are known to exist.
+#[device]
+fn combine_existing(
+    op: &dyn Fn((Item, Item)) -> Item,
+    (x, y): ((bool, Item), (bool, Item)),
+) -> (bool, Item) {
+    (true, op((x.1, y.1)))
+}
+
 /// `start`, combined with the total if there is one.
 #[device]
 fn after_start(
@@ -279,6 +299,20 @@ fn keeps_first(is_max: bool, x: Item, y: Item) -> bool {
     let is_no_worse = if is_max { x >= y } else { x <= y };
     let is_nan = y != y;
     is_no_worse | is_nan
+}
+
+/// The number that [`keeps_first`] chooses.
+#[device]
+fn best(is_max: bool, x: Item, y: Item) -> Item {
+    if is_integer() {
+        if is_max { x.max(y) } else { x.min(y) }
+    } else {
+        select(keeps_first(is_max, x, y), x, y)
+    }
+}
+
+fn is_integer() -> bool {
+    Item::bound().integer_range().is_some()
 }
 
 /// The least or the greatest of two, as [`keeps_first`] chooses.

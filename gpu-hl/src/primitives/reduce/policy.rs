@@ -9,6 +9,9 @@ use crate::primitives::loops;
 const PROCESSOR_ITEMS: usize = 1 << 13;
 const PROCESSOR_GROUPS: usize = 256;
 
+/// The totals of a processor's lanes fill at most half of its vector registers.
+const PROCESSOR_TOTAL_BYTES: usize = 128;
+
 /// What one launch does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Phase {
@@ -39,6 +42,8 @@ pub(super) struct Policy {
     /// Whether the operator commutes, so that a lane can combine items that are not neighbours.
     pub commutes: bool,
     pub is_processor: bool,
+    /// That of the [`Monoid`](super::dispatch::Monoid).
+    pub has_rough_positions: bool,
 }
 
 impl Policy {
@@ -74,7 +79,8 @@ impl Policy {
             let policy = Self {
                 phase,
                 group: if commutes {
-                    loops::vector_lanes(target)
+                    let fitting = PROCESSOR_TOTAL_BYTES / total_bytes.next_power_of_two();
+                    loops::vector_lanes(target).min(fitting.max(4))
                 } else {
                     1
                 },
@@ -84,6 +90,7 @@ impl Policy {
                 hint: CacheHint::Normal,
                 commutes,
                 is_processor: true,
+                has_rough_positions: false,
             };
             return (policy, (len / PROCESSOR_ITEMS).clamp(1, PROCESSOR_GROUPS));
         }
@@ -114,6 +121,7 @@ impl Policy {
             },
             commutes,
             is_processor: false,
+            has_rough_positions: false,
         };
         // A device that tells of few compute units may still run many groups at once.
         let most = (device.info().compute_units as usize * policy.groups_per_unit * knob("waves"))

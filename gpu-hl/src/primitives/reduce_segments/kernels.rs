@@ -8,7 +8,7 @@ use crate::lang::dynamic::{Carry, Item};
 use crate::lang::{Ordering, Reader, Val, Writer, packed_size, target};
 use crate::prelude::*;
 use crate::primitives::load_balancing::{MergePath, Stretch, worker};
-use crate::primitives::running::Running;
+use crate::primitives::running::{Running, after};
 
 /// Writes the result of each segment that lies within one stretch.
 ///
@@ -51,8 +51,8 @@ pub(super) fn reduce_stretches(
         }
     };
     if target().is_processor() {
-        let finish = |segment: usize, total: Item| output.set(segment, after(start, total, &op));
-        segment_by_segment(running, &path, stretch, input, &op, deliver, finish);
+        let finish = |segment: usize, result: Item| output.set(segment, result);
+        segment_by_segment(running, &path, stretch, input, start, &op, deliver, finish);
     } else if stretch.first < stretch.end_segment {
         #[specialize]
         if subgroup().width() == 1 {
@@ -75,15 +75,6 @@ pub(super) fn reduce_stretches(
             stretch.id,
             [(2 * stretch.first + has_part as usize) as u64, owner as u64],
         );
-    }
-}
-
-/// `total` after the start, if there is one.
-#[device]
-fn after(start: Option<Item>, total: Item, op: impl Fn(Item, Item) -> Item) -> Item {
-    match start {
-        Some(start) => op(start, total),
-        None => total,
     }
 }
 

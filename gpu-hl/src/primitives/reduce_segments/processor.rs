@@ -11,13 +11,15 @@ use crate::primitives::running::Running;
 const SHORT: u64 = 16;
 
 /// `deliver` gets a segment, its first position, and its total here if it has one. `finish` gets
-/// the total of a segment that is known to be valid and to lie within the stretch.
+/// the result, from `start` on, of a segment that is known to be valid and to lie within the
+/// stretch.
 #[device]
 pub(super) fn segment_by_segment(
     #[host] running: Running,
     #[host] path: &MergePath,
     stretch: Stretch,
     input: &Reader<Item>,
+    start: Option<Item>,
     op: impl Fn(Item, Item) -> Item,
     deliver: impl Fn(usize, usize, Item, bool),
     finish: impl Fn(usize, Item),
@@ -34,20 +36,23 @@ pub(super) fn segment_by_segment(
         deliver(next, began, total, from < to);
 
         // Short segments, such as the rows of a sparse matrix, have a loop that does little else.
-        let first_short = next + 1;
-        let end_short = stretch.open.min(path.range_count());
-        next = first_short.max(end_short);
-        for segment in first_short..end_short {
-            let (start, end) = path.range(segment);
-            if start >= end || end - start > SHORT || end > input.len() as u64 {
-                next = segment;
-                break;
+        next += 1;
+        if let Some(start) = start {
+            let first_short = next;
+            let end_short = stretch.open.min(path.range_count());
+            next = first_short.max(end_short);
+            for segment in first_short..end_short {
+                let (from, to) = path.range(segment);
+                if to - from > SHORT || to < from || to > input.len() as u64 {
+                    next = segment;
+                    break;
+                }
+                let mut total = start;
+                for position in from..to {
+                    total = op(total, input[position]);
+                }
+                finish(segment, total);
             }
-            let mut total = input[start];
-            for position in start + 1..end {
-                total = op(total, input[position]);
-            }
-            finish(segment, total);
         }
     }
 }

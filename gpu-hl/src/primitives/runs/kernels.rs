@@ -185,7 +185,7 @@ impl Walk for Encoding<'_> {
         // SAFETY: a tile lies within the job's length.
         let are_marked = unsafe { self.marks.unchecked() };
         let marks = Marks::new(tile, 1usize);
-        marks.find(true, &|position| !are_marked[position] as u32);
+        marks.find(&|position| !are_marked[position] as u32);
         let count = marks.count(0);
         if tile.writes_results() && local_index() == 0 {
             let each = self.marks_per_run();

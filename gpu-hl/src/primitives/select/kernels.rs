@@ -230,7 +230,7 @@ impl<const N: usize> Walk for Splitting<'_, N> {
             N
         };
         let marks = Marks::new(tile, ways);
-        marks.find(tile.writes_results(), &|position| input[position].0);
+        marks.find(&|position| input[position].0);
         let total = Items::from_fn(N, |way| ItemCount::of(marks.count(way))).to_array::<N>();
         if tile.writes_results() && local_index() == 0 {
             let mut rest_before = tile.start;
