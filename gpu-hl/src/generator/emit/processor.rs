@@ -3,11 +3,12 @@
 use super::Emitter;
 use super::address::Linear;
 use super::lanes::Point;
-use super::rows::{Pass, Running, Seat};
-use crate::generator::Expr;
-use crate::generator::schedule::{MAX_PLAIN_ADDITIONS, Strip};
+use super::rows::{Pass, Reduce, Running, Seat};
+use crate::DType;
+use crate::generator::schedule::{MAX_LANES, MAX_PLAIN_ADDITIONS, Strip};
 use crate::generator::spec::Number;
-use crate::ir::{BinaryOp, Builtin, Scope, Value};
+use crate::generator::{Expr, Function, Reducer};
+use crate::ir::{BinaryOp, Builtin, Scalar, Scope, Value};
 
 /// Emits the work for the points of a tile.
 type Body<'b, E> = &'b dyn Fn(&mut E, Vec<Point>);
@@ -75,7 +76,11 @@ impl Emitter<'_> {
         let axis = Some(schedule.reduced[0]);
         let mut reductions = pass.reduces.iter().map(|reduce| reduce.reduction);
         let has_blocks = schedule.rows.is_compensated && reductions.any(|own| own.rounds_sums());
+        let counts = self.counts_in_bytes(pass);
         self.each_line(true, seat.split, rows.to_vec(), &|this, points, _, ends| {
+            if let Some(counts) = &counts {
+                return this.count_along_line(counts, ends, points, running);
+            }
             let add_run = |this: &mut Self, ends, totals: &[Running]| {
                 this.along_line(axis, ends, points.clone(), &|this, points| {
                     this.add_points(pass, points, totals)
@@ -97,6 +102,65 @@ impl Emitter<'_> {
                     this.add_total(running, &total);
                 }
             });
+        });
+    }
+
+    /// `pass` with totals of one byte, if all that it does is to count flags along its lanes' axis.
+    /// One vector then holds the totals of all lanes.
+    fn counts_in_bytes<'p>(&self, pass: &Pass<'p>) -> Option<Pass<'p>> {
+        let program = self.program;
+        let counts_flags = |reduce: &Reduce<'_>| {
+            let Expr::Apply {
+                function: Function::Cast,
+                operands,
+                ..
+            } = program.expr(reduce.operands[0])
+            else {
+                return false;
+            };
+            let is_sum = reduce.reduction.reducer == Reducer::Sum;
+            is_sum
+                && reduce.reduction.dtype == DType::I32
+                && program.dtype(operands[0]) == DType::Bool
+        };
+        let only_reduces =
+            pass.stores.is_empty() && pass.saves.is_none() && pass.restores.is_none();
+        let schedule = &self.spec.schedule;
+        // A step adds one item to each total.
+        let has_single_items =
+            (schedule.reduced.iter()).all(|&axis| schedule.tiles[axis].items == 1);
+        let suits = only_reduces && has_single_items && schedule.rows.team == MAX_LANES;
+        (suits && pass.reduces.iter().all(counts_flags)).then(|| {
+            let mut counts = pass.clone();
+            for reduce in &mut counts.reduces {
+                reduce.reduction.dtype = DType::U8;
+            }
+            counts
+        })
+    }
+
+    /// Adds the flags of a line to `running`, in blocks that are too short for `counts` to wrap.
+    fn count_along_line(
+        &mut self,
+        counts: &Pass<'_>,
+        [start, end]: [Value; 2],
+        points: Vec<Point>,
+        running: &[Running],
+    ) {
+        // The ends of a line may take two more steps.
+        let block = self.word(((usize::from(u8::MAX) - 2) * MAX_LANES) as i64);
+        let axis = Some(self.spec.schedule.reduced[0]);
+        self.repeat([start, end, block], |this, start| {
+            let ends = [start, this.end_of_run(start, block, end)];
+            let of_block = this.start_running(counts, running.len() / counts.reduces.len(), false);
+            this.along_line(axis, ends, points.clone(), &|this, points| {
+                this.add_points(counts, points, &of_block)
+            });
+            for (running, of_block) in running.iter().zip(&of_block) {
+                let count = this.read_running(of_block)[0];
+                let count = this.b.cast(count, Scalar::I32);
+                this.add_total(running, &[count]);
+            }
         });
     }
 

@@ -10,13 +10,14 @@ use super::address::Linear;
 use super::lanes::Point;
 use super::reuse::Kept;
 use super::{Emitter, Stage};
+use crate::DType;
 use crate::generator::function::Parts;
 use crate::generator::program::AxisSet;
 use crate::generator::reducer::{Reduction, Total, add_compensated, select};
 use crate::generator::schedule::Fit;
 use crate::generator::spec::Number;
 use crate::generator::{Expr, ExprId, Place, Reducer};
-use crate::ir::{BinaryOp, Builtin, Value, Var};
+use crate::ir::{BinaryOp, Builtin, Scalar, Value, Var};
 
 /// Where a lane is in the work on rows.
 pub(super) struct Seat {
@@ -31,14 +32,16 @@ pub(super) struct Seat {
 }
 
 /// One of the program's reductions.
+#[derive(Clone)]
 pub(super) struct Reduce<'a> {
     pub id: ExprId,
     pub reduction: Reduction,
-    operands: &'a [ExprId],
+    pub operands: &'a [ExprId],
     place: Option<Place>,
 }
 
 /// What is done along the rows at one time.
+#[derive(Clone)]
 pub(super) struct Pass<'a> {
     pub reduces: Vec<Reduce<'a>>,
     pub stores: Vec<usize>,
@@ -332,7 +335,12 @@ impl<'a> Emitter<'a> {
             item.push(smallvec![self.index_value(point, index)]);
             return item;
         }
-        self.operands(point, reduce.operands)
+        let mut item = self.operands(point, reduce.operands);
+        if reduce.reduction.dtype == DType::U8 && self.b.scalar(item[0][0]) == Scalar::I32 {
+            // A processor counts flags in bytes.
+            item[0][0] = self.b.cast(item[0][0], Scalar::U8);
+        }
+        item
     }
 
     fn total_of(

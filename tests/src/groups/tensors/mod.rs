@@ -124,6 +124,7 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("strips_of_movements", strips::movements),
     Case::new("strips_of_reductions", strips::reductions),
     Case::new("strips_of_split_reductions", strips::split_reductions).once(),
+    Case::new("strips_of_counts", strips::counts),
     Case::new("strips_of_later_passes", strips::later_passes),
     Case::new("strips_of_special_extremes", strips::special_extremes),
     Case::new("strips_of_products", strips::products),

@@ -167,6 +167,19 @@ pub(super) fn split_reductions(context: &Context) -> Result<()> {
     for_shapes(context, &shapes, check_reductions)
 }
 
+/// Lanes count flags in bytes, which must not wrap.
+pub(super) fn counts(context: &Context) -> Result<()> {
+    let stream = context.device.stream()?;
+    for (rows, columns) in [(1, 4048), (1, 4097), (3, 8200)] {
+        let flags = Vec::from_iter((0..rows * columns).map(|i| i % 5000 != 4090));
+        let count = |row: &[bool]| row.iter().filter(|&&flag| flag).count() as i64;
+        let expected = Vec::from_iter(flags.chunks(columns).map(count));
+        let mask = Tensor::from_slice(&stream, &flags).reshape([rows, columns]);
+        same(&mask.count_nonzero(1).to_vec()?, &expected)?;
+    }
+    Ok(())
+}
+
 pub(super) fn products(context: &Context) -> Result<()> {
     for_shapes(context, &[(35, 19), (9, 70)], |matrix| {
         let Matrix {
