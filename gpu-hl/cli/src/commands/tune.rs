@@ -71,6 +71,11 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         names()
     );
     let device = super::open_device(args.device.as_deref())?;
+    if args.filters.is_empty() && device.target().is_processor() {
+        return super::print(&format!(
+            "there is nothing to tune: {device} is a processor, which ignores all knobs"
+        ));
+    }
     // A file that cannot be written shows before the search.
     interrupt::deferred(|| file.write(&path))?;
 

@@ -28,6 +28,14 @@ fn it_adds_a_family_to_the_file() {
 }
 
 #[test]
+fn a_processor_has_nothing_to_tune() {
+    let sandbox = Sandbox::new(&[]);
+    let output = sandbox.print(&["tune"]);
+    assert!(output.starts_with("there is nothing to tune"), "{output}");
+    assert!(sandbox.names().is_empty());
+}
+
+#[test]
 fn merging_keeps_all_and_later_files_win() {
     let sandbox = Sandbox::new(&[]);
     sandbox.write("a.txt", format!("{START}end"));
