@@ -1,15 +1,13 @@
 //! Long loops, large graphs, and threads.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 use std::{env, thread};
 
 use anyhow::{Result, anyhow, ensure};
 use gpu_hl::prelude::*;
-use gpu_hl::profile::{self, Activity, ActivityKind};
 use gpu_hl::tensor::{self, Evaluate};
 
+use super::loops::count_compiles;
 use crate::harness::{Context, Selector, child, heap, same, skip};
 
 /// The variable that gives the child its number of steps.
@@ -40,38 +38,27 @@ pub(super) fn loop_without_reading(selector: &Selector) -> Result<()> {
     let device = selector.open()?;
     let stream = device.stream()?;
     let steps: u32 = env::var(STEPS)?.parse()?;
-    let compiled = Arc::new(AtomicUsize::new(0));
-    let counter = compiled.clone();
-    let hook = profile::install(Arc::new(move |activity: &Activity| {
-        counter.fetch_add(
-            (activity.kind == ActivityKind::Compile).into(),
-            Ordering::Relaxed,
-        );
-    }))?;
 
     let mut expected = [1u32, 2, 3, 4, 5, 6, 7, 8];
     let mut x = Tensor::from_slice(&stream, &expected);
     let mut measure_after = |steps: u32| -> Result<(u64, usize, usize)> {
-        for step in 0..steps {
-            // Each step has a scalar of its own.
-            x = (&x * 3 + step) ^ &x;
-            expected = expected.map(|x| x.wrapping_mul(3).wrapping_add(step) ^ x);
-        }
-        stream.wait()?;
-        hook.flush();
-        Ok((
-            heap::live(),
-            device.pool().stats().in_use,
-            compiled.load(Ordering::Relaxed),
-        ))
+        let compiled = count_compiles(|| {
+            for step in 0..steps {
+                // Each step has a scalar of its own.
+                x = (&x * 3 + step) ^ &x;
+                expected = expected.map(|x| x.wrapping_mul(3).wrapping_add(step) ^ x);
+            }
+            Ok(stream.wait()?)
+        })?;
+        Ok((heap::live(), device.pool().stats().in_use, compiled))
     };
     let before = measure_after(WARM_UP)?;
     let after = measure_after(steps)?;
-    println!("heap, device memory and kernels: {before:?}, and {steps} steps later {after:?}");
+    println!("heap, device memory and new kernels: {before:?}, and {steps} steps later {after:?}");
     ensure!(before.2 > 0, "nothing ran before the read");
     ensure!(after.0 <= before.0 + HEAP_SLACK, "the heap grew");
     ensure!(after.1 <= 2 * before.1, "device memory grew");
-    ensure!(after.2 == before.2, "it went on compiling");
+    ensure!(after.2 == 0, "it went on compiling");
     same(&x.to_vec()?, &expected)
 }
 

@@ -1,4 +1,5 @@
-//! Loops keep few temporaries and stop compiling, and a tensor keeps its value whatever else is read.
+//! Loops keep few temporaries and stop compiling, and a tensor keeps its value whatever else is
+//! read.
 
 use std::hash::{DefaultHasher, Hasher};
 use std::sync::Arc;
