@@ -11,7 +11,7 @@ use super::profile::ActivityKind;
 use super::{Mode, Span, Stream};
 use crate::backend::{
     Area, Argument, Direction, Extras, FaultRecord, INLINE_ARGUMENTS, ImageCopy, Launch, Location,
-    Pitched, Queue, Sampler,
+    Pitched, Product, Queue, Sampler,
 };
 use crate::codegen::Tag;
 use crate::sync::lock;
@@ -35,6 +35,8 @@ pub(super) enum Command<'c> {
     Fill(SmallVec<[u8; 4]>),
     /// Moves the one use, which is managed memory.
     Prefetch(Location),
+    /// From the factors in the first two uses to the third, as [`Queue::multiply`] takes them.
+    Multiply(Arc<Product>),
     Launch(Dispatch<'c>),
 }
 
@@ -130,6 +132,7 @@ impl Command<'_> {
             Self::CopyImage(area, direction) => Command::CopyImage(area, direction),
             Self::Fill(pattern) => Command::Fill(pattern),
             Self::Prefetch(to) => Command::Prefetch(to),
+            Self::Multiply(product) => Command::Multiply(product),
             Self::Launch(Dispatch {
                 kernel,
                 shape,
@@ -149,7 +152,7 @@ impl Command<'_> {
 
     /// Whether a driver's graph can hold it.
     pub(super) fn can_be_captured(&self) -> bool {
-        !matches!(self, Self::Prefetch(_))
+        !matches!(self, Self::Prefetch(_) | Self::Multiply(_))
     }
 
     pub(super) fn kernel(&self) -> Option<&Arc<Compiled>> {
@@ -172,7 +175,7 @@ impl Command<'_> {
             Self::Prefetch(_) => return,
             Self::Copy => return journal.copy(uses[0].0, uses[1].0),
             Self::Launch(dispatch) => dispatch.kernel.unread,
-            Self::CopyPitched(..) | Self::CopyImage(..) | Self::Fill(_) => {
+            Self::CopyPitched(..) | Self::CopyImage(..) | Self::Fill(_) | Self::Multiply(_) => {
                 Unread::unless(uses, |mode| mode == Mode::Read)
             }
         };
@@ -241,6 +244,14 @@ impl Command<'_> {
             Self::CopyImage(..) => (ActivityKind::Copy, "image copy", 2 * uses[1].0.bytes),
             Self::Fill(_) => (ActivityKind::Fill, "fill", bytes),
             Self::Prefetch(_) => (ActivityKind::Copy, "prefetch", bytes),
+            Self::Multiply(_) => (
+                ActivityKind::Launch {
+                    grid: [0; 3],
+                    group: [0; 3],
+                },
+                "matmul",
+                bytes,
+            ),
             Self::Launch(Dispatch { kernel, shape, .. }) => (
                 ActivityKind::Launch {
                     grid: shape.grid,
@@ -283,6 +294,7 @@ impl Command<'_> {
                 }),
                 Self::Fill(pattern) => queue.fill(region(0), pattern),
                 Self::Prefetch(to) => queue.prefetch(region(0), *to),
+                Self::Multiply(product) => queue.multiply(product.clone(), [0, 1, 2].map(region)),
             }
         }
     }

@@ -18,6 +18,7 @@ mod memory;
 pub mod native;
 mod order;
 mod peers;
+mod product;
 pub mod profile;
 pub mod raw;
 mod reactor;

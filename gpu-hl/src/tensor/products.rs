@@ -1,6 +1,7 @@
 //! Products that sum along axes. Each is a reduction of two broadcast tensors, which the generator
 //! tiles.
 
+mod native;
 mod tiled;
 mod tiling;
 
@@ -101,6 +102,9 @@ pub(super) fn matmul(left: &Untyped, site: Site, right: Input<'_>) -> Result<Unt
     let batches = layout::broadcast(&left.shape()[..left_batch], &right.shape()[..right_batch]);
     if inner.is_none() || inner != right.shape().get(right_batch) || batches.is_none() {
         return Err(mismatch(site, &left, &right));
+    }
+    if let Some(product) = native::try_matmul(site, &left, &right)? {
+        return Ok(product);
     }
     if right.rank() == 1 {
         return dot(site, &left, &right, -1);

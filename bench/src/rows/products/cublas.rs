@@ -16,7 +16,7 @@ use crate::foreign::Foreign;
 use crate::rows::{Setup, Skip};
 use crate::timing::Work;
 
-/// The factors of the product and of the old result: 1 and 0. A real product reads only the real part.
+/// The scales of the product and of the old result: 1 and 0. A real product reads the real parts.
 static SINGLE_SCALES: [Scale<f32>; 2] = [Scale([1.0, 0.0]), Scale([0.0, 0.0])];
 static DOUBLE_SCALES: [Scale<f64>; 2] = [Scale([1.0, 0.0]), Scale([0.0, 0.0])];
 

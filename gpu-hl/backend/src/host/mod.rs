@@ -163,6 +163,11 @@ impl Device for HostDevice {
         Ok(Box::new(HostQueue::new(self.threads.clone())?))
     }
 
+    fn multiplies_matrices(&self) -> bool {
+        // One that interprets, or has another device's shape, is there to test kernels.
+        self.is_native && self.target.is_processor()
+    }
+
     fn peers(&self) -> Option<&dyn Peers> {
         Some(self)
     }

@@ -84,6 +84,12 @@ pub trait Device: Any + Controls + Debug + Send + Sync {
         false
     }
 
+    /// Whether its queues have [`Queue::multiply`], which is then faster than a kernel for all but
+    /// small and thin matrices.
+    fn multiplies_matrices(&self) -> bool {
+        false
+    }
+
     /// Absent if it has no driver.
     fn interop(&self) -> Option<&dyn Interop> {
         None

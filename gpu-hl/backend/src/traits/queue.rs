@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use crate::codegen::Tag;
 use crate::{Error, Result};
-use crate::{FaultRecord, ImageCopy, Launch, Location, Pitched, Region};
+use crate::{FaultRecord, ImageCopy, Launch, Location, Pitched, Product, Region};
 
 /// Runs commands in order, without the caller waiting unless stated. Several threads may call it at
 /// once.
@@ -64,6 +64,17 @@ pub trait Queue: Any + Debug + Send + Sync {
     /// Also, the arguments fit the kernel's parameters and its variant, and the sizes fit its group
     /// size and the limits.
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()>;
+
+    /// Multiplies the factors in the first two regions, and writes all of the third.
+    ///
+    /// # Safety
+    /// Also, no size is 0, the regions are aligned for the type, every element of a factor lies
+    /// within its region, and the third has the size of the output.
+    unsafe fn multiply(&self, _product: Arc<Product>, _regions: [Region<'_>; 3]) -> Result<()> {
+        Err(Error::invalid(
+            "this device multiplies matrices only in kernels",
+        ))
+    }
 
     /// Packs a launch without making it, if that lets it be made again and again for less.
     ///

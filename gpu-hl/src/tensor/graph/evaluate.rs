@@ -88,7 +88,7 @@ impl Contents {
     }
 
     /// The nodes that need a kernel, for `asked` to have storage.
-    fn sources_to_compute(&self, asked: &[NodeId]) -> Vec<NodeId> {
+    pub(super) fn sources_to_compute(&self, asked: &[NodeId]) -> Vec<NodeId> {
         let mut sources = Vec::new();
         for &(mut id) in asked {
             while let Some((source, _)) = self.shareable_source(id) {

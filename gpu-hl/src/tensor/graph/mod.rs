@@ -10,6 +10,7 @@ mod form;
 mod node;
 mod nodes;
 mod roots;
+mod strides;
 mod view;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -265,7 +266,7 @@ impl Graph {
         self.evaluate(tensors)
     }
 
-    fn must_own(self: &Arc<Self>, site: Site, tensor: &Untyped) -> Result<()> {
+    pub(super) fn must_own(self: &Arc<Self>, site: Site, tensor: &Untyped) -> Result<()> {
         if Arc::ptr_eq(tensor.graph(), self) {
             return Ok(());
         }

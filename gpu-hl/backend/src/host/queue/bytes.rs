@@ -24,13 +24,13 @@ pub(super) fn box_cost(shape: Pitched) -> u64 {
 }
 
 /// An address that threads share. Each touches other bytes behind it.
-struct Address(*mut u8);
+pub(super) struct Address(pub *mut u8);
 
 // SAFETY: using the address is unsafe, and whoever does rules out races.
 unsafe impl Sync for Address {}
 
 impl Address {
-    fn at(&self, offset: usize) -> *mut u8 {
+    pub(super) fn at(&self, offset: usize) -> *mut u8 {
         self.0.wrapping_add(offset)
     }
 }

@@ -2,11 +2,13 @@
 
 mod bytes;
 mod line;
+mod product;
 
 use std::mem::MaybeUninit;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
+use self::bytes::Address;
 use self::line::{Kind, Line};
 use super::image;
 use super::launch::OwnedLaunch;
@@ -14,7 +16,7 @@ use super::memory::{self, OwnedRegion};
 use super::threads::Threads;
 use crate::helpers::downcast;
 use crate::helpers::queue_thread::{STAGED_BYTES, seconds_between};
-use crate::{Closure, FaultRecord, ImageCopy, Launch, Pitched, Queue, Region, Signal};
+use crate::{Closure, FaultRecord, ImageCopy, Launch, Pitched, Product, Queue, Region, Signal};
 use crate::{Error, Result};
 
 /// Dropping it does not wait; its commands still run.
@@ -30,8 +32,8 @@ impl HostQueue {
         Ok(Self { line, threads })
     }
 
-    /// Submits a copy or a fill that takes about `cost` nanoseconds.
-    fn move_bytes(&self, cost: u64, work: impl FnOnce(&Threads) + Send + 'static) -> Result<()> {
+    /// Submits a copy, a fill or a product that takes about `cost` nanoseconds.
+    fn submit(&self, cost: u64, work: impl FnOnce(&Threads) + Send + 'static) -> Result<()> {
         let threads = self.threads.clone();
         self.line.submit(Kind::Work(Some(cost)), move || {
             work(&threads);
@@ -66,7 +68,7 @@ impl Queue for HostQueue {
         if from.len() <= STAGED_BYTES && !self.line.is_idle() {
             let staged = from.to_vec();
             let cost = bytes::cost(staged.len());
-            return self.move_bytes(cost, move |threads| write(threads, &staged));
+            return self.submit(cost, move |threads| write(threads, &staged));
         }
         self.finish()?;
         write(&self.threads, from);
@@ -92,7 +94,7 @@ impl Queue for HostQueue {
         let bytes = to.bytes;
         let from = OwnedRegion::new(from);
         let to = OwnedRegion::new(to);
-        self.move_bytes(bytes::cost(bytes), move |threads| {
+        self.submit(bytes::cost(bytes), move |threads| {
             // SAFETY: the regions have one size and are apart, and the caller keeps conflicting
             // accesses away from both.
             unsafe { bytes::copy(threads, from.view().start(), to.view().start(), bytes) }
@@ -111,7 +113,7 @@ impl Queue for HostQueue {
         );
         let from = OwnedRegion::new(from);
         let to = OwnedRegion::new(to);
-        self.move_bytes(bytes::box_cost(to_shape), move |threads| {
+        self.submit(bytes::box_cost(to_shape), move |threads| {
             let from = (from.view().start().cast_const(), from_shape);
             let to = (to.view().start(), to_shape);
             // SAFETY: the rows lie within the regions and are apart, and the caller keeps
@@ -142,7 +144,7 @@ impl Queue for HostQueue {
         }
         let bytes = to.bytes;
         let to = OwnedRegion::new(to);
-        self.move_bytes(bytes::cost(bytes), move |threads| {
+        self.submit(bytes::cost(bytes), move |threads| {
             // SAFETY: the region is initialised, and the caller keeps all else away from it.
             unsafe { bytes::fill(threads, to.view().start(), bytes, pattern) }
         })
@@ -157,6 +159,15 @@ impl Queue for HostQueue {
         let work = move || threads.run(launch, cost);
         self.line.submit(Kind::Work(cost), work);
         Ok(())
+    }
+
+    unsafe fn multiply(&self, product: Arc<Product>, regions: [Region<'_>; 3]) -> Result<()> {
+        let regions = regions.map(OwnedRegion::new);
+        self.submit(product::cost(&product), move |threads| {
+            let start = |region: &OwnedRegion| Address(region.view().start());
+            // SAFETY: the caller vouches for the regions, and keeps conflicting accesses away.
+            unsafe { product::multiply(threads, &product, regions.each_ref().map(start)) }
+        })
     }
 
     fn call(&self, closure: Closure) -> Result<()> {

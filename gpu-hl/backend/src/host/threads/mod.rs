@@ -61,6 +61,10 @@ impl Threads {
         }
     }
 
+    pub(super) fn cores(&self) -> usize {
+        self.cores
+    }
+
     /// Runs `launch`, which has this `cost`, to its end.
     pub(super) fn run(&self, launch: OwnedLaunch, cost: Option<u64>) -> Result<()> {
         if launch.is_serial() {
