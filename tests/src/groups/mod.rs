@@ -23,6 +23,7 @@ mod memory;
 mod native;
 mod nccl;
 mod peers;
+mod products;
 mod profiles;
 mod properties;
 mod races;
@@ -101,6 +102,10 @@ pub(crate) const ALL: &[Group] = &[
     Group {
         name: "filters",
         cases: filters::CASES,
+    },
+    Group {
+        name: "products",
+        cases: products::CASES,
     },
     Group {
         name: "sums",
