@@ -163,16 +163,28 @@ const FOURIER: &[Program] = &[
     },
 ];
 
-const PRODUCTS: &[Program] = &[Program {
-    name: "matmul-gated",
-    run: products::gated,
-    python: "gated",
-    dtype: "bfloat16",
-    full_sizes: &[16384, 4096, 1024],
-    tiny_sizes: &[9, 24, 17],
-    peers: &["torch", "compile"],
-    ..SOFTMAX
-}];
+const PRODUCTS: &[Program] = &[
+    Program {
+        name: "matmul-gated",
+        run: products::gated,
+        python: "gated",
+        dtype: "bfloat16",
+        full_sizes: &[16384, 4096, 1024],
+        tiny_sizes: &[9, 24, 17],
+        peers: &["torch", "compile"],
+        ..SOFTMAX
+    },
+    Program {
+        name: "attention",
+        run: products::attention,
+        python: "attention",
+        dtype: "bfloat16",
+        full_sizes: &[4, 16, 4096, 128],
+        tiny_sizes: &[1, 2, 70, 32],
+        peers: &["torch"],
+        ..SOFTMAX
+    },
+];
 
 const ON_THE_HOST: &[Program] = &[
     Program {

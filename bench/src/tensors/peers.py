@@ -175,6 +175,13 @@ def gated(x: Array, w: Array, v: Array) -> Array:
     return xp.nn.functional.silu(x @ w) * (x @ v)
 
 
+def attention(q: Array, k: Array, v: Array) -> Array:
+    from torch.nn.attention import SDPBackend, sdpa_kernel
+
+    with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
+        return xp.nn.functional.scaled_dot_product_attention(q, k, v)
+
+
 LATTICE_X = [0, 1, 0, -1, 0, 1, -1, -1, 1]
 LATTICE_Y = [0, 0, 1, 0, -1, 1, 1, -1, -1]
 LATTICE_WEIGHTS = [4 / 9] + [1 / 9] * 4 + [1 / 36] * 4
@@ -312,6 +319,8 @@ def prepare(program: str, dtype: str, sizes: list[int]) -> tuple[Callable, list[
         case "gated", [rows, columns, inner]:
             shapes = [(rows, inner), (inner, columns), (inner, columns)]
             return compiled(gated), [normal(*shape, dtype=dtype) for shape in shapes]
+        case "attention", shape:
+            return attention, [normal(*shape, dtype=dtype) for _ in range(3)]
         case "matmul", [side]:
             return xp.matmul, [normal(side, side), normal(side, side)]
         case "lattice", [height, width, steps]:

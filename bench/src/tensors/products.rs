@@ -1,5 +1,8 @@
 //! The programs that are made of matrix products.
 
+#[path = "../../../gpu-hl/examples/attention/fused.rs"]
+mod fused;
+
 use anyhow::Result;
 use gpu_hl::prelude::*;
 use gpu_hl::tensor::DataType;
@@ -29,6 +32,33 @@ pub(super) fn gated(trial: &mut Trial) -> Result<f64> {
     let expected = &gate / ((-&gate).exp() + 1) * value;
     check_elements(&some_rows(&stored(gated())?), &expected, 2e-2)?;
     trial.time(|| gated().evaluate())
+}
+
+/// The example's kernel, with no causal mask.
+pub(super) fn attention(trial: &mut Trial) -> Result<f64> {
+    let shape @ [.., width] = trial.sizes::<4>();
+    let mut normal = || stored(trial.random.normal::<f32>(shape).cast::<bf16>());
+    let [q, k, v] = [normal()?, normal()?, normal()?];
+    let arrays = [q.view()?, k.view()?, v.view()?];
+    let inputs = arrays.each_ref().map(AsView::view);
+    let stream = &trial.stream;
+    let attend = |out: &mut Buffer<bf16>| fused::attend(stream, inputs, shape, false, out);
+
+    // Each query has a score for every key, so only few are checked.
+    let some_queries = |x: &Tensor<bf16>| x.at(s![.., .., ..;61]).into_any();
+    let keys = k.matrix_transpose().into_any();
+    let scores = product_by_definition(&some_queries(&q), &keys) / (width as f64).sqrt();
+    let powers = scores.exp();
+    powers.evaluate()?;
+    let sums = product_by_definition(&powers, &v.clone().into_any());
+    let expected = sums / powers.sum(KeepDims(-1));
+    let mut out = stream.zeros(q.len())?;
+    attend(&mut out)?;
+    let result = Tensor::from_buffer(stream, out).reshape(shape);
+    check_elements(&some_queries(&result), &expected, 2e-2)?;
+
+    let mut out = stream.zeros(q.len())?;
+    trial.time(|| attend(&mut out))
 }
 
 /// The product of two square matrices.
