@@ -87,10 +87,14 @@ fn main() -> Result<()> {
     let a = whole_numbers(rows * inner, 13);
     let b = whole_numbers(inner * columns, 11);
     let bias = Vec::from_iter((0..columns).map(|column| column as f32));
-    let on_a = Array::new(stream.upload(&a)?, [rows, inner])?;
-    let on_b = Array::new(stream.upload(&b)?, [inner, columns])?;
+    let on_a = Array::new(stream.upload(&a)?, &[rows, inner], Order::RowMajor)?;
+    let on_b = Array::new(stream.upload(&b)?, &[inner, columns], Order::RowMajor)?;
     let on_bias = stream.upload(&bias)?;
-    let mut c = Array::new(stream.zeros(rows * columns)?, [rows, columns])?;
+    let mut c = Array::new(
+        stream.zeros(rows * columns)?,
+        &[rows, columns],
+        Order::RowMajor,
+    )?;
 
     let config = LaunchConfig::grid([rows.div_ceil(tiles.rows), columns.div_ceil(tiles.columns)]);
     let mut run = || {

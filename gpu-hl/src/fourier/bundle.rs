@@ -99,7 +99,9 @@ impl Bundles {
 
         let lanes = radices.team * width;
         let most = (max_lanes.min(*GROUP_LANES.end()) / lanes).min(max_count);
-        let most = most.min(room / width / 2).max(1);
+        let padded_bytes = (scratch_len(len) * width + Scratch::banks(item_bytes)) * item_bytes;
+        let in_memory = target.max_shared_bytes as usize / padded_bytes;
+        let most = most.min(room / width / 2).min(in_memory).max(1);
         // The fewest bundles that come near to filling whole subgroups.
         let subgroup = target.subgroup_width as usize;
         let is_full = |&count: &usize| {

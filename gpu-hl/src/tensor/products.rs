@@ -1,5 +1,5 @@
-//! Products that sum along axes. Each is a reduction of two broadcast tensors, which the generator
-//! tiles.
+//! Products that sum along axes. A GPU multiplies matrices in tiles. Any other product is a
+//! reduction of two broadcast tensors.
 
 mod native;
 mod tiled;

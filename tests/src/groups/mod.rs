@@ -36,6 +36,7 @@ mod sort;
 mod streams;
 mod sums;
 mod tensors;
+mod tiles;
 mod tuning;
 mod waiting;
 
@@ -78,6 +79,10 @@ pub(crate) const ALL: &[Group] = &[
     Group {
         name: "collectives",
         cases: collectives::CASES,
+    },
+    Group {
+        name: "tiles",
+        cases: tiles::CASES,
     },
     Group {
         name: "segments",

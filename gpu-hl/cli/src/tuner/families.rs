@@ -61,6 +61,29 @@ impl Job {
     }
 }
 
+/// Multiplies a matrix of zeros and ones by itself. Only the first run, which is not timed, makes that
+/// and hands its result on.
+fn square(work: &mut Work<'_>, dtype: DType) -> Result<()> {
+    if let Some(matrix) = &work.matrix {
+        return matrix.matmul(matrix).evaluate();
+    }
+    let side = work.bits.len().isqrt();
+    let bits = work.stream.collect(work.bits.slice(..side * side)?)?;
+    let bits = Tensor::from_buffer(work.stream, bits).reshape([side, side]);
+    // A device without `f64` has no use for its knobs either.
+    let is_lacking = dtype == DType::F64 && !work.stream.device().target().f64;
+    let matrix = work
+        .matrix
+        .insert(bits.cast_to(if is_lacking { DType::F32 } else { dtype }));
+    matrix.evaluate()?;
+    let result = matrix.matmul(&*matrix);
+    result.evaluate()?;
+    work.stream.copy(
+        &result.cast::<u32>().view()?,
+        &mut work.first.slice_mut(..side * side)?,
+    )
+}
+
 const SUM: Job = Job::new(|w| {
     w.stream
         .copy(&w.stream.sum(w.bits)?, &mut w.first.slice_mut(..1)?)
@@ -268,5 +291,24 @@ pub(crate) const FAMILIES: &[Family] = &[
     Family {
         name: "copy_ranges",
         jobs: &[COPY.segmented(Lengths::Skewed)],
+    },
+    Family {
+        name: "matmul_hopper",
+        jobs: &[Job::new(|w| square(w, DType::BF16)).sized(24)],
+    },
+    Family {
+        name: "matmul_narrow",
+        jobs: &[
+            Job::new(|w| square(w, DType::BF16)).sized(24),
+            Job::new(|w| square(w, DType::I8)).sized(24),
+        ],
+    },
+    Family {
+        name: "matmul_f32",
+        jobs: &[Job::new(|w| square(w, DType::F32)).sized(24)],
+    },
+    Family {
+        name: "matmul_f64",
+        jobs: &[Job::new(|w| square(w, DType::F64)).sized(22)],
     },
 ];

@@ -37,6 +37,8 @@ pub(super) struct Work<'a> {
     pub first: Buffer<u32>,
     pub second: Buffer<u32>,
     pub wide: Buffer<u64>,
+    /// The factor of a product, once the first run has made it.
+    pub matrix: Option<AnyTensor>,
 }
 
 pub(super) struct Outcome {
@@ -154,6 +156,7 @@ impl Inputs {
             first,
             second,
             wide,
+            matrix: None,
         })
     }
 }

@@ -320,6 +320,9 @@ pub enum Stmt {
         site: Site,
         index: Value,
     },
+    /// Has the validator prove that these values, which describe a tile, are the same in the whole
+    /// group. Lowering removes it.
+    Uniform(Values),
     /// What follows comes from this line of the user's source. Lowering moves it into the sites.
     Line(super::Line),
 }
@@ -336,7 +339,10 @@ impl Stmt {
             Self::Load(_, access) => with_access(access, &[]),
             Self::Image(access) => access.operands(),
             Self::Assembly(assembly) => assembly.operands.clone(),
-            Self::Call { args, .. } | Self::Return(args) | Self::Print(_, args) => args.clone(),
+            Self::Call { args, .. }
+            | Self::Return(args)
+            | Self::Uniform(args)
+            | Self::Print(_, args) => args.clone(),
             Self::Store(access, operands)
             | Self::Atomic {
                 access, operands, ..

@@ -29,7 +29,10 @@ fn number<T: Data>(b: &mut Builder, index: Value, scalar: Scalar) -> Val<T> {
 
 impl Emitter<'_> {
     pub(super) fn product_kernel(&mut self, id: ExprId, product: Product, operands: &[ExprId]) {
-        let tiling = product.tiling;
+        let tiling = Tiling {
+            lanes: self.spec.schedule.group,
+            ..product.tiling
+        };
         let extents = [0, 1].map(|axis| self.number(self.program.axes[axis].extent));
         let (matrix, origin) = self.find_origin(tiling, extents);
         let first_team = self.word(0);

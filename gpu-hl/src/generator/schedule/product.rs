@@ -2,6 +2,7 @@
 
 use super::survey::Survey;
 use super::{Hardware, Schedule};
+use crate::lang::tiles::WARP;
 
 impl Schedule {
     /// Tells whether the program has a product.
@@ -9,7 +10,8 @@ impl Schedule {
         let Some((id, product, _)) = survey.program.product() else {
             return false;
         };
-        self.group = product.tiling.lanes;
+        // With fewer lanes than were planned, each holds more rows of the same tile.
+        self.group = hardware.fit_group(product.tiling.lanes).max(WARP);
         self.groups_per_unit = Some(product.tiling.resident);
         self.rows.team = self.group;
         self.reduced.clear();

@@ -4,11 +4,11 @@
 
 use super::memory::Region;
 use super::{WIDE, in_turns, ptx, run_within};
-use crate::ir::Scalar;
+use crate::ir::{Array, Scalar};
 use crate::lang::expansion::{assert, eq, le, lt, record};
 use crate::lang::staged::{constant, either};
 use crate::lang::trace::{self, Node, TypeShape};
-use crate::lang::{Format, Val, select};
+use crate::lang::{Format, Val, refuse, select, value_of};
 
 /// A matrix as it is stored, so that the items of a row are expected to be adjacent.
 #[derive(Clone, Copy)]
@@ -99,6 +99,40 @@ impl Matrix {
             is_transposed: false,
             allows_tf32: false,
         }
+    }
+
+    /// The arrays that it may be in, and the numbers that say where.
+    fn location(&self) -> (Vec<Array>, Vec<Node>) {
+        trace::with(|trace| {
+            let base = trace.in_memory(self.items, self.item).base;
+            let (arrays, selector) = trace.arrays_of(&base);
+            (arrays, selector.into_iter().chain(base.row).collect())
+        })
+    }
+
+    /// Refuses the kernel unless all lanes of a group mean the same tile at `origin`. Each lane moves
+    /// only a part of it.
+    #[track_caller]
+    pub(super) fn require_common(&self, origin: [Val<usize>; 2]) {
+        let (arrays, mut numbers) = self.location();
+        if trace::with(|trace| arrays.iter().any(|&array| trace.builder.is_private(array))) {
+            refuse(
+                "a matrix must be in a buffer or in shared memory, and not in a lane's own array",
+            );
+        }
+        let pairs = [origin, self.extents, self.strides];
+        numbers.extend(pairs.as_flattened().iter().map(|number| number.node()));
+        let values = Vec::from_iter(numbers.into_iter().map(value_of));
+        trace::here(|trace| trace.builder.require_uniform(&values));
+    }
+
+    pub(super) fn is_read_only(&self) -> bool {
+        let (arrays, _) = self.location();
+        trace::with(|trace| {
+            arrays
+                .iter()
+                .all(|&array| trace.builder.is_read_only(array))
+        })
     }
 
     pub(super) fn format(&self) -> Format {

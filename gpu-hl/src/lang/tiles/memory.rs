@@ -1,7 +1,7 @@
 //! Where tiles lie in shared memory.
 //!
 //! All of a kernel's tiles share one array, which is used as a stack. A tile that the user loads
-//! stays for the rest of the kernel. What an operation needs only while it runs is given back, so
+//! stays for the rest of the kernel, or of the loop over tiles that it is in. What an operation needs only while it runs is given back, so
 //! the result of a product can leave through the memory that its factors came through.
 
 use super::{WARP, WIDE, lanes, ptx, stored};
@@ -100,7 +100,8 @@ pub(super) fn free_bytes() -> usize {
         let groups = trace.builder.wanted_groups_per_unit().unwrap_or(1).max(1) as usize;
         let whole = trace.target.max_shared_bytes as usize + RESERVED_BYTES;
         let others = (trace.builder.shared_bytes() as usize).saturating_sub(peak);
-        (whole / groups).saturating_sub(RESERVED_BYTES + others + top + slack)
+        (whole / groups)
+            .saturating_sub(RESERVED_BYTES + others + top + slack + trace.later_shared_bytes)
     })
 }
 

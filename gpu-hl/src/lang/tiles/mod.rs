@@ -30,17 +30,17 @@ pub(super) use self::memory::Pool;
 pub(crate) use self::memory::Region;
 pub use self::tile::{Factor, MatrixItem, MatrixTile, matrix_tile};
 pub use self::view::{MatrixView, SharedTile, TileSequence};
-pub(crate) use self::whole::{Factors, Tiling, product_tile};
+pub(crate) use self::whole::{Factors, Tiling, product_tile, sum_type};
 use super::expansion::lt;
 use super::staged::{constant, repeat, when};
 use super::{Format, Val, group_lanes, local_index, refuse};
 use crate::ir::Scalar;
 
 /// The lanes that hold 16 rows of a tile. They are a subgroup on NVIDIA's GPUs.
-const WARP: usize = 32;
+pub(crate) const WARP: usize = 32;
 
 /// The widest access, in bytes.
-const WIDE: usize = 16;
+pub(crate) const WIDE: usize = 16;
 
 /// The lanes of the group.
 fn lanes() -> usize {

@@ -110,6 +110,10 @@ impl Sequence {
         self.matrix.oriented(self.shape)
     }
 
+    pub(super) fn is_read_only(&self) -> bool {
+        self.matrix.is_read_only()
+    }
+
     pub(super) fn layout(&self) -> Layout {
         Layout::of_factor(self.matrix.format(), self.shape)
     }

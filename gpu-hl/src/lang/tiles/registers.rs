@@ -224,7 +224,7 @@ impl Grid {
         Loaded {
             region,
             is_transposed,
-            allows_tf32: true,
+            allows_tf32: false,
         }
     }
 

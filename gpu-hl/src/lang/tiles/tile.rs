@@ -71,7 +71,7 @@ items!(f16: f32, bf16: f32, f32: f32, f64: f64, i8: i32);
 
 impl<T: MatrixItem> sealed::Factor for SharedTile<T> {
     fn operand(&self) -> Operand {
-        Operand(Source::Shared(self.0.get()))
+        Operand(Source::Shared(self.loaded()))
     }
 }
 
@@ -112,6 +112,9 @@ impl<T: Real> MatrixTile<T> {
     }
 
     /// What `function` gives for each item.
+    ///
+    /// Several lanes hold each item of a single row or column, and each of them calls `function`. So
+    /// here and in the other maps, it should have no effect but its result.
     pub fn map<U: Real>(&self, mut function: impl FnMut(Val<T>) -> Val<U>) -> MatrixTile<U> {
         self.map_indexed(|_, _, item| function(item))
     }

@@ -9,9 +9,10 @@ use super::memory::{self, Layout};
 use super::pipeline::{self, Loaded, Sequence, Stages, Work};
 use super::registers::Grid;
 use super::tile::MatrixTile;
+use crate::ir::Value;
 use crate::lang::expansion::{array, array_items};
-use crate::lang::trace::Stamped;
-use crate::lang::{NdSlice, Real, Slice, Val, refuse};
+use crate::lang::trace::{self, Stamped};
+use crate::lang::{NdSlice, Real, Slice, Val, barrier, refuse};
 
 /// A slice seen as a matrix, whose tiles a whole group loads and stores.
 ///
@@ -34,8 +35,8 @@ use crate::lang::{NdSlice, Real, Slice, Val, refuse};
 /// }
 ///
 /// let stream = Device::best()?.stream()?;
-/// let a = Array::new(stream.upload(&[1.0, 2.0, 3.0, 4.0])?, [2, 2])?;
-/// let mut c = Array::new(stream.zeros(4)?, [2, 2])?;
+/// let a = Array::new(stream.upload(&[1.0, 2.0, 3.0, 4.0])?, &[2, 2], Order::RowMajor)?;
+/// let mut c = Array::new(stream.zeros(4)?, &[2, 2], Order::RowMajor)?;
 /// product::launch(&stream, LaunchConfig::grid([1, 1]), (&a, &a, &mut c))?;
 /// assert_eq!(stream.download(&c)?, [7.0, 10.0, 15.0, 22.0]);
 /// # Ok::<(), gpu_hl::Error>(())
@@ -44,8 +45,12 @@ pub struct MatrixView<T>(Stamped<Matrix>, PhantomData<*const T>);
 
 /// A tile that has been loaded into shared memory, where a product reads it.
 ///
-/// Each place that loads one has memory of its own, also within a loop.
-pub struct SharedTile<T>(pub(super) Stamped<Loaded>, PhantomData<*const T>);
+/// It can be used until the block that loaded it ends.
+pub struct SharedTile<T> {
+    /// The value is in scope for as long as the memory is the tile's.
+    tile: Stamped<(Loaded, Value)>,
+    item: PhantomData<*const T>,
+}
 
 /// Tiles that follow one another in a matrix. While one is worked on, the next are on their way.
 pub struct TileSequence<T>(pub(super) Stamped<Sequence>, PhantomData<*const T>);
@@ -124,6 +129,7 @@ impl<T: Real> MatrixView<T> {
     #[track_caller]
     pub fn load(&self, origin: Val<[usize; 2]>, shape: Val<[usize; 2]>) -> SharedTile<T> {
         let origin = array_items(origin.get());
+        self.0.get().require_common(origin);
         SharedTile::of(Loaded::of(&self.0.get(), origin, known_shape(shape)))
     }
 
@@ -147,6 +153,7 @@ impl<T: Real> MatrixView<T> {
         shape: Val<[usize; 2]>,
     ) -> TileSequence<T> {
         let origin = array_items(origin.get());
+        self.0.get().require_common(origin);
         let sequence = Sequence::new(self.0.get(), origin, known_shape(shape), axis);
         TileSequence(Stamped::new(sequence), PhantomData)
     }
@@ -161,16 +168,20 @@ impl<T: Real> MatrixView<T> {
 /// It goes through shared memory, from where lanes take wide, adjacent chunks.
 #[track_caller]
 fn store(matrix: &Matrix, origin: [Val<usize>; 2], grid: &Grid) {
+    matrix.require_common(origin);
     memory::temporarily(|| {
         let layout = Layout::padded(grid.format, matrix.oriented(grid.shape()));
         let tile = grid.written_as(layout, matrix.is_transposed);
         matrix.store(matrix.oriented(origin), &tile.region);
     });
+    // Each lane can then read or change any item, whichever lane wrote it.
+    barrier();
 }
 
 impl MatrixView<f32> {
     /// Lets matrix units round its items to TF32, which has 11 significant bits, and so multiply
-    /// them several times as fast. Both factors of a product must allow it, if they are loaded.
+    /// them several times as fast. Both factors of a product must be
+    /// [`SharedTile`]s of such views.
     #[must_use]
     pub fn allowing_tf32(&self) -> Self {
         let mut matrix = self.0.get();
@@ -181,21 +192,35 @@ impl MatrixView<f32> {
 
 impl<T: Real> SharedTile<T> {
     fn of(tile: Loaded) -> Self {
-        Self(Stamped::new(tile), PhantomData)
+        let marker = trace::with(|trace| trace.builder.scope_marker());
+        Self {
+            tile: Stamped::new((tile, marker)),
+            item: PhantomData,
+        }
+    }
+
+    /// Refuses the kernel if its memory may by now be another's.
+    pub(super) fn loaded(&self) -> Loaded {
+        let (tile, marker) = self.tile.get();
+        trace::with(|trace| trace.builder.require_uniform(&[marker]));
+        tile
     }
 
     /// Its transpose, which moves nothing.
     #[must_use]
     pub fn t(&self) -> Self {
-        let mut tile = self.0.get();
+        let (mut tile, marker) = self.tile.get();
         tile.is_transposed ^= true;
-        Self::of(tile)
+        Self {
+            tile: Stamped::new((tile, marker)),
+            item: PhantomData,
+        }
     }
 
     /// Its items in the lanes' registers, for any other work than a product.
     #[track_caller]
     pub fn read(&self) -> MatrixTile<T> {
-        MatrixTile::of(&Grid::read(&self.0.get()))
+        MatrixTile::of(&Grid::read(&self.loaded()))
     }
 }
 
@@ -236,8 +261,12 @@ fn for_each(sequences: &[Sequence], body: &mut dyn FnMut(Val<usize>, &[Loaded]))
         early: &|_, _| {},
         late: &|step, tiles| body.borrow_mut()(step.cast(), tiles),
     };
-    // The rest of the memory is left to the body's own tiles.
-    let count = pipeline::room_for_stages(sequences).min(2);
+    // A tile that the body may write to is not loaded ahead. With two stages, the rest of the memory
+    // is left to the body's own tiles.
+    let count = match sequences.iter().all(Sequence::is_read_only) {
+        true => pipeline::room_for_stages(sequences).min(2),
+        false => 1,
+    };
     pipeline::for_each_step(sequences, Stages { count, lag: 0 }, &work);
 }
 

@@ -9,7 +9,7 @@ use super::pipeline::Sequence;
 use super::product::add_products;
 use super::registers::Grid;
 use crate::DType;
-use crate::ir::{Array, Scalar};
+use crate::ir::Array;
 use crate::lang::expansion::le;
 use crate::lang::trace::{self, TypeShape};
 use crate::lang::{Data, Format, Val, select};
@@ -50,6 +50,15 @@ fn shape_of(dtype: DType) -> TypeShape {
     }
 }
 
+/// What the products of items of `dtype` are added up in.
+pub(crate) fn sum_type(dtype: DType) -> DType {
+    match dtype {
+        DType::F64 => DType::F64,
+        DType::I8 => DType::I32,
+        _ => DType::F32,
+    }
+}
+
 /// Puts the group's tile of the product in shared memory, as items of `result`. It starts at `origin`,
 /// and sums along `count` items of the inner axis from the one with the number `first` on.
 pub(crate) fn product_tile(
@@ -82,12 +91,8 @@ pub(crate) fn product_tile(
     let left = matrix(0, [factors.outer[0], depth]);
     let right = matrix(1, [depth, factors.outer[1]]);
 
-    let sum = match factors.dtype {
-        DType::F64 => Scalar::F64,
-        DType::I8 => Scalar::I32,
-        _ => Scalar::F32,
-    };
-    let sums = Grid::zeros(Format::Plain(sum), [tiling.rows, tiling.columns]);
+    let sum = Format::of_shape(shape_of(sum_type(factors.dtype)));
+    let sums = Grid::zeros(sum, [tiling.rows, tiling.columns]);
     add_products(
         &sums,
         Sequence::new(left, [row, first], [tiling.rows, tiling.depth], 1),

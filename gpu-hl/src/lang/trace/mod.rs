@@ -52,6 +52,8 @@ pub(super) struct Trace {
     pub lacks: Option<String>,
     /// The shared memory of the kernel's tiles, once it has any.
     pub tile_memory: Option<super::tiles::Pool>,
+    /// The shared memory that loops over tiles leave to the code after them.
+    pub later_shared_bytes: usize,
     place: Place,
     lists: Vec<Vec<Node>>,
     cells: Vec<memory::Cell>,
@@ -74,17 +76,21 @@ pub(super) struct Trace {
     steps: u64,
 }
 
-/// Runs `body` until it has shown which of its arrays need memory, and where its references may
-/// point.
+/// Runs `body` until it has shown which of its arrays need memory, where its references may point,
+/// and how much shared memory its tiles can take.
 #[track_caller]
 pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kernel> {
     let mut in_memory = FxHashSet::default();
     let place = Location::caller();
     let mut guesses = Guesses::default();
     let mut wrong_guesses = 0;
+    let mut later_shared_bytes = 0;
     loop {
         let before = in_memory.len();
-        let building = Building::begin(Trace::new(name, target, place, in_memory, guesses));
+        let building = Building::begin(Trace {
+            later_shared_bytes,
+            ..Trace::new(name, target, place, in_memory, guesses)
+        });
         let _era = stamp::Era::begin();
         guards::run(body);
         let mut trace = building.end();
@@ -100,7 +106,12 @@ pub(super) fn build(name: &str, target: &Target, body: &dyn Fn()) -> Result<Kern
             ));
         }
         guesses = trace.better_guesses();
-        if trace.in_memory.len() == before {
+        let room = target.max_shared_bytes as usize;
+        let excess = (trace.builder.shared_bytes() as usize).saturating_sub(room);
+        if trace.tile_memory.is_some() && excess > 0 && later_shared_bytes < room {
+            // Loops take whole stages, so the excess alone may free nothing.
+            later_shared_bytes = (2 * later_shared_bytes).saturating_add(excess);
+        } else if trace.in_memory.len() == before {
             if guesses == trace.references.assumed {
                 return trace.builder.finish();
             }
@@ -128,6 +139,7 @@ impl Trace {
             subroutines: FxHashMap::default(),
             lacks: None,
             tile_memory: None,
+            later_shared_bytes: 0,
             place,
             lists: Vec::new(),
             cells: Vec::new(),

@@ -95,6 +95,17 @@ fn array_of(selector: u64) -> Option<Array> {
 }
 
 impl Trace {
+    /// The arrays that `base` may be in, and what chooses among them if the device does.
+    pub(in crate::lang) fn arrays_of(&self, base: &Base) -> (Vec<Array>, Option<Node>) {
+        match base.choice {
+            Some(choice) => (
+                self.references.choices[choice.arrays].clone(),
+                Some(choice.selector),
+            ),
+            None => (vec![base.array], None),
+        }
+    }
+
     /// A reference to the items of `array`.
     pub(in crate::lang) fn refer_to_items(&mut self, array: Node, item: TypeShape) -> Node {
         let leaves = if self.as_run(array).is_some() {

@@ -70,7 +70,10 @@ impl Trace {
         let value = self.read(value);
         let places = self.leaves(place);
         let values = self.leaves(value);
-        if places.len() != values.len() {
+        let is_list = |node: Node| matches!(node.0, Kind::List(_));
+        let has_other_rows =
+            is_list(place) && is_list(value) && self.parts(place).len() != self.parts(value).len();
+        if places.len() != values.len() || has_other_rows {
             return self.refuse("the two sides have different lengths");
         }
         let mut stores = Vec::new();

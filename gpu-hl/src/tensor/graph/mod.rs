@@ -148,7 +148,7 @@ impl Graph {
     }
 
     /// The vector of `dtype` that `make` gave the first time for `key`. Those that were used last are
-    /// kept, up to 256 MiB or else one.
+    /// kept, up to 256 MiB or else two, which a transform of a prime length needs together.
     pub(super) fn kept_table(
         self: &Arc<Self>,
         site: Site,
@@ -157,6 +157,8 @@ impl Graph {
     ) -> Result<Untyped> {
         /// The bytes that the map counts as one of its million units.
         const UNIT: usize = 256;
+        /// The most that a table counts for, so that two fit and three do not.
+        const MAX_UNITS: usize = 3 << 17;
 
         let (_, _, dtype) = key;
         let kept = self.lock()?.tables.get(&key);
@@ -166,7 +168,7 @@ impl Graph {
         }
         let table = make()?;
         let storage = table.storage()?.clone();
-        let size = storage.bytes / UNIT;
+        let size = (storage.bytes / UNIT).min(MAX_UNITS);
         let mut contents = self.lock()?;
         let runs = contents.runs;
         contents.tables.insert(key, (storage, runs), size);

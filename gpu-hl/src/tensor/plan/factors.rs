@@ -5,10 +5,8 @@
 
 use super::Task;
 use crate::generator::layout::{Strides, row_major_strides};
+use crate::lang::tiles::WIDE;
 use crate::tensor::graph::Operation;
-
-/// The bytes that the fast copies of a tile move at once.
-pub(in crate::tensor) const CHUNK_BYTES: usize = 16;
 
 /// A stack of matrices in the memory of the task `source`.
 pub(super) struct Factor {
@@ -77,6 +75,6 @@ impl Factor {
         let mut distances = [self.start, self.pitch()]
             .into_iter()
             .chain(batches.iter().copied());
-        distances.all(|items| items % (CHUNK_BYTES / item_bytes) as i64 == 0)
+        distances.all(|items| items % (WIDE / item_bytes) as i64 == 0)
     }
 }

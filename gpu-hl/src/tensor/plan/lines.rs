@@ -121,6 +121,17 @@ impl Stages<'_> {
         amount.cost <= MAX_COST && amount.loads <= MAX_LOADS
     }
 
+    fn can_inputs_fault(&self, task: usize) -> bool {
+        let stage = self.earliest_stage(task);
+        let is_beside_line = |&&input: &&usize| self.decisions[input].line.is_none();
+        let mut others = self.tasks[task].inputs.iter().filter(is_beside_line);
+        others.any(|&input| {
+            let work = self.work(input, stage);
+            work.operations()
+                .any(|inline| self.tasks[inline].can_fault(self.tasks))
+        })
+    }
+
     fn load_from_earlier_stage(&mut self, task: usize, input: usize) {
         let stored = self.store_input(input);
         self.come_after(task, stored);
@@ -140,6 +151,8 @@ impl Stages<'_> {
         let can_follow = match own.operation.as_ref()? {
             Operation::Apply(_) | Operation::Call { is_run: false, .. } => {
                 line.can_fault |= own.can_fault(self.tasks);
+                // A later crop would have the other operands worked out for dropped elements too.
+                line.can_fault |= !line.is_cropped && self.can_inputs_fault(task);
                 keeps_all
             }
             Operation::View(_) if readers::movement(self.tasks, own) == Movement::None => true,

@@ -26,7 +26,6 @@ use std::sync::atomic::AtomicBool;
 
 use rustc_hash::FxHashMap;
 
-pub(super) use self::factors::CHUNK_BYTES;
 pub(super) use self::run::Run;
 use self::stages::{Limits, Stages};
 pub use self::summary::{Plan, PlannedKernel};

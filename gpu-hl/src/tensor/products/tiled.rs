@@ -4,13 +4,13 @@ use super::tiling::{self, Problem};
 use crate::generator::layout::{self, Extents};
 use crate::generator::{Function, Reducer};
 use crate::ir::BinaryOp;
+use crate::lang::tiles::{WARP, WIDE, sum_type};
 use crate::tensor::Site;
 use crate::tensor::arguments::AxisList;
-use crate::tensor::element::{Class, widened};
+use crate::tensor::element::Class;
 use crate::tensor::graph::{Operation, Source, Untyped};
 use crate::tensor::manipulation::Region;
 use crate::tensor::operand::HostScalar;
-use crate::tensor::plan::CHUNK_BYTES;
 use crate::{DType, Result};
 
 /// With fewer rows, columns or items along the inner axis, a product is little more than a pass over
@@ -33,7 +33,7 @@ pub(super) fn suits(left: &Untyped, right: &Untyped) -> bool {
     let target = left.graph().stream.device().target();
     let is_large = |extents: [usize; 3]| extents.iter().all(|&extent| extent >= MIN_EXTENT);
     !target.is_processor()
-        && target.max_group_size as usize >= tiling::MIN_LANES
+        && target.max_group_size as usize >= WARP
         && (left.dtype().is_floating() || left.dtype() == DType::I8)
         && extents(left, right).is_some_and(is_large)
 }
@@ -71,11 +71,7 @@ pub(super) fn product(site: Site, left: &Untyped, right: &Untyped) -> Result<Unt
     }
 
     shape.extend([splits, rows, columns]);
-    let wide = if dtype == DType::I8 {
-        DType::I32
-    } else {
-        widened(dtype)
-    };
+    let wide = sum_type(dtype);
     let parts = (left.graph()).pending(site, operation, &sources, wide, &shape)?;
     let ones = Untyped::full(left.graph(), site, HostScalar::Integer(1), wide, &[])?;
     // Integers wrap in a dot product, and in a sum they would not.
@@ -94,7 +90,7 @@ pub(super) fn product(site: Site, left: &Untyped, right: &Untyped) -> Result<Unt
 fn aligned(site: Site, factor: &Untyped, uses: usize) -> Result<Untyped> {
     let last = factor.rank() - 1;
     let [rows, columns] = [factor.shape()[last - 1], factor.shape()[last]];
-    let chunk = CHUNK_BYTES / factor.dtype().size();
+    let chunk = WIDE / factor.dtype().size();
     let may_lie_by_columns = rows.is_multiple_of(chunk) && factor.is_view()?;
     if columns.is_multiple_of(chunk) || may_lie_by_columns || uses < MIN_USES_FOR_COPY {
         return Ok(factor.clone());

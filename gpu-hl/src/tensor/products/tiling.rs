@@ -4,11 +4,8 @@
 //! waste less at the edges of a matrix, and keep more of the device busy. So does splitting the inner
 //! axis, which costs a second kernel.
 
-use crate::lang::tiles::Tiling;
+use crate::lang::tiles::{Tiling, WARP, sum_type};
 use crate::{DType, Stream};
-
-/// A tile is held by at least so many lanes.
-pub(super) const MIN_LANES: usize = 32;
 
 /// The lanes that drive Hopper's matrix units together.
 const WARPGROUP: usize = 128;
@@ -94,7 +91,7 @@ fn largest(stream: &Stream, engine: &Engine, problem: Problem) -> Tiling {
     let most_lanes = stream.device().target().max_group_size as usize;
     let lanes = knob("group").min(1 << most_lanes.ilog2());
     let bands = knob("bands");
-    let most_columns = 2 * MAX_SUM_BYTES / problem.dtype.size().max(4) / bands;
+    let most_columns = 2 * MAX_SUM_BYTES / sum_type(problem.dtype).size() / bands;
     // One step of the matrix units is 32 bytes deep.
     let least_depth = (32 / problem.dtype.size()).max(8);
     let depth = (knob("depth_bytes") / problem.dtype.size()).min(problem.depth.next_power_of_two());
@@ -113,7 +110,7 @@ fn halved(tiling: Tiling, engine: &Engine, problem: Problem) -> Option<Tiling> {
     let is_small = problem.rows.max(problem.columns) <= 32;
     let (least_lanes, least_columns) = match engine.family {
         "matmul_hopper" if !is_small => (WARPGROUP, 64),
-        _ => (MIN_LANES, 16),
+        _ => (WARP, 16),
     };
     let can_lose_rows = tiling.rows > tiling.lanes / 2 || tiling.lanes > least_lanes;
     let can_lose_columns = tiling.columns > least_columns;
@@ -148,7 +145,11 @@ fn fits(stream: &Stream, problem: Problem, tiling: Tiling, splits: usize) -> boo
     const ALIGNMENT: usize = 1024;
 
     let size = problem.dtype.size();
-    let result_size = if splits > 1 { size.max(4) } else { size };
+    let result_size = if splits > 1 {
+        sum_type(problem.dtype).size()
+    } else {
+        size
+    };
     let bytes = |rows: usize, columns: usize, size: usize| {
         rows * columns * size + rows.max(columns) * PADDING + ALIGNMENT
     };
@@ -183,6 +184,6 @@ fn cycles(engine: &Engine, problem: Problem, units: usize, tiling: Tiling, split
         return products + waiting;
     }
     let results = problem.matrices as f64 * problem.rows as f64 * problem.columns as f64;
-    let bytes = 2.0 * results * (splits * problem.dtype.size().max(4)) as f64;
+    let bytes = 2.0 * results * (splits * sum_type(problem.dtype).size()) as f64;
     products + waiting + LAUNCH_CYCLES + bytes / BYTES_IN_A_CYCLE
 }

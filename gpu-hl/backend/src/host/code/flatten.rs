@@ -263,7 +263,7 @@ impl Flattener<'_> {
                     &[],
                 );
             }
-            Stmt::Broadcast { .. } | Stmt::Line(_) => {
+            Stmt::Broadcast { .. } | Stmt::Uniform(_) | Stmt::Line(_) => {
                 unreachable!("lowering removes broadcasts and lines")
             }
         }

@@ -111,7 +111,7 @@ impl Printer<'_> {
             Stmt::Comment(text) => self.comment(text),
             Stmt::Match { result, value } => self.match_any(*result, *value),
             Stmt::Check { ok, site, index } => self.check(*ok, *site, *index),
-            Stmt::Broadcast { .. } | Stmt::Line(_) => {
+            Stmt::Broadcast { .. } | Stmt::Uniform(_) | Stmt::Line(_) => {
                 unreachable!("lowering removes broadcasts and lines")
             }
         }

@@ -101,7 +101,9 @@ impl<'a> Printer<'a> {
             Stmt::Check { ok, site, index } => self.check(ok, site, index),
             Stmt::Enter(_) | Stmt::Return(_) | Stmt::Sleep(_) => {}
             Stmt::Assembly(_) => self.lacks("NVIDIA's matrix units"),
-            Stmt::Broadcast { .. } | Stmt::Line(_) => unreachable!("lowering removes it"),
+            Stmt::Broadcast { .. } | Stmt::Uniform(_) | Stmt::Line(_) => {
+                unreachable!("lowering removes it")
+            }
         }
     }
 

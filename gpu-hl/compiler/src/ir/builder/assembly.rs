@@ -1,7 +1,7 @@
-//! What tiles need of the builder: inline PTX, and shared memory that grows.
+//! What tiles need of the builder: inline PTX, proofs of uniformity, and shared memory that grows.
 
 use super::Builder;
-use crate::ir::{Array, Assembly, Scalar, Space, Stmt, Values};
+use crate::ir::{Array, Assembly, Builtin, Expr, Scalar, Space, Stmt, Value, Values};
 
 impl Builder {
     /// Adds `assembly`, with new results of the types `scalars`, and gives those.
@@ -15,6 +15,20 @@ impl Builder {
         assembly.results.clone_from(&results);
         self.push(Stmt::Assembly(assembly.into()));
         results
+    }
+
+    /// Refuses the kernel unless each of `values` is in scope, and the same in the whole group.
+    #[doc(hidden)]
+    pub fn require_uniform(&mut self, values: &[Value]) {
+        self.push(Stmt::Uniform(values.into()));
+    }
+
+    /// A uniform value that is in scope until the current block ends.
+    #[doc(hidden)]
+    pub fn scope_marker(&mut self) -> Value {
+        let marker = self.fresh(Scalar::U32);
+        self.push(Stmt::Let(marker, Expr::Builtin(Builtin::SubgroupWidth)));
+        marker
     }
 
     /// Gives a fixed shared array at least `least` elements.
@@ -32,6 +46,18 @@ impl Builder {
     #[doc(hidden)]
     pub fn is_buffer(&self, array: Array) -> bool {
         matches!(self.kernel.arrays[array].space, Space::Buffer { .. })
+    }
+
+    /// Whether each lane has an `array` of its own.
+    #[doc(hidden)]
+    pub fn is_private(&self, array: Array) -> bool {
+        matches!(self.kernel.arrays[array].space, Space::Private { .. })
+    }
+
+    /// Whether nothing can write to `array` while the kernel runs.
+    #[doc(hidden)]
+    pub fn is_read_only(&self, array: Array) -> bool {
+        self.kernel.arrays[array].space.is_read_only()
     }
 
     /// The bytes of the fixed shared arrays so far.

@@ -295,6 +295,7 @@ impl Rewriter<'_> {
                 );
                 return Flow::Continues;
             }
+            Stmt::Uniform(_) => return Flow::Continues,
             Stmt::Line(ref line) => {
                 self.line = Some(line.clone());
                 return Flow::Continues;

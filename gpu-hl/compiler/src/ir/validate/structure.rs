@@ -74,7 +74,7 @@ impl Checker<'_> {
             Stmt::Let(_, Expr::Param(_)) => return Some("a kernel's parameter".into()),
             Stmt::Let(_, Expr::Image(..)) | Stmt::Image(_) => return Some("an image".into()),
             Stmt::Barrier(_) | Stmt::Broadcast { .. } => return Some("a barrier".into()),
-            Stmt::Assembly(_) => return Some("a tile".into()),
+            Stmt::Assembly(_) | Stmt::Uniform(_) => return Some("a tile".into()),
             Stmt::Shuffle { .. } | Stmt::Vote { .. } | Stmt::Match { .. } => {
                 return Some("a subgroup operation".into());
             }
@@ -110,6 +110,7 @@ impl Checker<'_> {
             }
             Stmt::Comment(_)
             | Stmt::Assembly(_)
+            | Stmt::Uniform(_)
             | Stmt::Print(..)
             | Stmt::Call { .. }
             | Stmt::Enter(_)

@@ -44,6 +44,7 @@ pub(super) fn check(kernel: &KernelData) -> Checked {
         routines: routine_spreads(kernel),
         departed: Vec::new(),
         demands: Vec::new(),
+        tiles: Vec::new(),
         line: None,
     };
     analysis.block(&kernel.body, Spread::GroupUniform.node());
@@ -53,6 +54,12 @@ pub(super) fn check(kernel: &KernelData) -> Checked {
             let advice = "move it out of the condition, or vote on or broadcast the condition. A whole subgroup can be \
                 chosen by `subgroup().id()`, but not by a lane's id";
             return Err(Line::before(line, format_args!("{reason}; {advice}")));
+        }
+    }
+    for (description, line) in analysis.tiles {
+        if spreads[description] > Spread::GroupUniform {
+            let reason = "a tile's matrix or origin can differ within a group; work it out from the group's id, or broadcast it";
+            return Err(Line::before(line, format_args!("{reason}")));
         }
     }
     Ok(())
@@ -176,6 +183,8 @@ struct Analysis<'a> {
     departed: Vec<(Label, Node)>,
     /// The control at each statement that [`needs`] something of it.
     demands: Vec<(Node, (Spread, &'static str), Option<&'a Line>)>,
+    /// The operands of each [`Stmt::Uniform`].
+    tiles: Vec<(Node, Option<&'a Line>)>,
     line: Option<&'a Line>,
 }
 
@@ -227,6 +236,7 @@ impl<'a> Analysis<'a> {
                     let open = self.departed.iter_mut().filter(|(open, _)| open == label);
                     open.for_each(|(_, breaks)| *breaks = self.graph.widest([*breaks, control]));
                 }
+                Stmt::Uniform(_) => self.tiles.push((operands, self.line)),
                 Stmt::Line(line) => self.line = Some(line),
                 _ => {
                     let spread = self.result(stmt, operands);

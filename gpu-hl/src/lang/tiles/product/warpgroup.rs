@@ -11,8 +11,8 @@ use crate::lang::staged::constant;
 use crate::lang::tiles::memory::{Layout, PATTERN_BYTES, SWIZZLE_BYTES};
 use crate::lang::tiles::ptx::{Ptx, vector};
 use crate::lang::tiles::registers::{Grid, band_rows};
-use crate::lang::tiles::{WARP, lane};
-use crate::lang::trace::Node;
+use crate::lang::tiles::{WARP, lane, lanes};
+use crate::lang::trace::{self, Node};
 use crate::lang::{Format, Val};
 
 const STEP: usize = 16;
@@ -31,6 +31,22 @@ pub(super) fn suits(sums: &Grid, left: Option<Layout>, right: Layout, depth: usi
         && left.is_none_or(|left| left.is_swizzled)
         && depth.is_multiple_of(STEP)
         && sums.shape()[1] <= MAX_COLUMNS
+        && has_registers_for(sums)
+}
+
+/// The units cannot add to sums that have been spilled to memory.
+fn has_registers_for(sums: &Grid) -> bool {
+    const IN_A_COMPUTE_UNIT: usize = 1 << 16;
+    const MOST_FOR_A_LANE: usize = 255;
+    /// About what a lane needs for addresses and counters.
+    const OTHERS: usize = 40;
+
+    let groups = trace::with(|trace| trace.builder.wanted_groups_per_unit())
+        .unwrap_or(1)
+        .max(1);
+    let registers = (IN_A_COMPUTE_UNIT / (groups as usize * lanes())).min(MOST_FOR_A_LANE);
+    let [rows, columns] = sums.held();
+    rows * columns + OTHERS <= registers
 }
 
 /// The bytes from a factor's start to its item at `outer` and `depth`, before they are swizzled.

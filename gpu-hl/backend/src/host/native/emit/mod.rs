@@ -381,7 +381,7 @@ impl Emitter<'_, '_> {
             Stmt::Image(ref access) => self.image(stmt, access),
             Stmt::Print(ref pieces, ref values) => self.print(pieces, values),
             Stmt::Assembly(_) => unreachable!("the runtime refuses it for the host"),
-            Stmt::Broadcast { .. } | Stmt::Line(_) => {
+            Stmt::Broadcast { .. } | Stmt::Uniform(_) | Stmt::Line(_) => {
                 unreachable!("lowering removes broadcasts and lines")
             }
         }
