@@ -113,6 +113,12 @@ fn main() -> Result<()> {
     let scene = specimen::cell(&stream);
     let image = image.unwrap_or_else(|| specimen::photograph(&scene, &psf));
 
+    // A single plane tells nothing of depth.
+    let psf = if image.shape()[0] == 1 {
+        psf.sum(KeepDims(0))
+    } else {
+        psf
+    };
     let restored = deconvolve(&image, &psf, iterations)?;
     restored.save_npy(format!("{out}.npy"))?;
     stacks::write_tiff(&restored, &format!("{out}.tif"))?;

@@ -58,6 +58,13 @@ fn read_tiff(stream: &Stream, path: &Path, channel: Option<usize>) -> Result<Ten
         count("frames=") == 1 || count("slices=") == 1,
         "it has a stack for each of several times; save one of them"
     );
+    // The pages of an OME-TIFF may come in any order, so only a single stack is taken.
+    let has_several =
+        |key: &str| description.contains(key) && !description.contains(&format!("{key}1\""));
+    ensure!(
+        !has_several(" SizeC=\"") && !has_several(" SizeT=\""),
+        "it has several channels or times; save one of them"
+    );
     let channels = count("channels=");
     let channel = match channel {
         _ if channels == 1 => 1,

@@ -1,7 +1,7 @@
 //! About how long each method takes. The unit is the planner's: one instruction of one lane, on a
 //! device whose lanes are all at work.
 
-use super::window::{Weights, Window};
+use super::window::{Reach, Weights, Window};
 use super::{Method, spectral};
 use crate::Device;
 use crate::tensor::graph::Untyped;
@@ -17,6 +17,8 @@ struct Rates {
     check: f64,
     /// A product of two `f32`s in the direct method, with its share of the loads.
     product: f64,
+    /// How many times more that costs near the ends of a row.
+    edge: f64,
     /// One of the log₂ n steps of a Fourier transform, for each `f32` of its input.
     butterfly: f64,
     /// With fewer outputs, the direct method leaves lanes idle and is no quicker.
@@ -33,7 +35,8 @@ impl Rates {
                 wait: 3e4,
                 check: 1e3,
                 product: 1.0,
-                butterfly: 8.0,
+                edge: 12.0,
+                butterfly: 3.0,
                 least_outputs: 32.0,
             };
         }
@@ -45,6 +48,7 @@ impl Rates {
             wait: 25.0 * microsecond,
             check: 0.05 * microsecond,
             product: 1.8,
+            edge: 0.0,
             butterfly: 2.0,
             least_outputs: 4096.0 * units,
         }
@@ -76,12 +80,15 @@ impl Costs {
         } else {
             1.0
         };
-        let direct_pass = |taps: usize| {
-            let products = taps as f64 * words * parts_of_weight;
+        let direct_pass = |taps: usize, across: Reach| {
+            // An end slows down a whole vector of outputs.
+            let near_ends = ((across.taps + 16) as f64 / across.outputs as f64).min(1.0);
+            let products = taps as f64 * words * parts_of_weight * (1.0 + near_ends * rates.edge);
             pass(outputs.max(rates.least_outputs), products * rates.product)
         };
         let axes = window.axes(x.shape());
-        let along_each_axis = axes.iter().map(|&axis| window.reaches[axis].taps);
+        let reaches = axes.iter().map(|&axis| window.reaches[axis]);
+        let across = reaches.clone().next_back().unwrap_or(Reach::none(1));
 
         let lengths = spectral::padded_shape(x, window);
         let points = count(&lengths);
@@ -92,9 +99,9 @@ impl Costs {
             2.0 * pass(points, arithmetic) + pass(weight_points, arithmetic)
         });
         Self {
-            direct: direct_pass(weights.tensor.count()),
+            direct: direct_pass(weights.tensor.count(), across),
             fft: transforms.sum(),
-            separable: along_each_axis.map(direct_pass).sum(),
+            separable: reaches.map(|reach| direct_pass(reach.taps, reach)).sum(),
             reading_weights: rates.wait + rates.check * weights.tensor.count() as f64,
         }
     }

@@ -287,7 +287,7 @@ pub(super) fn a_nan_stays_in_its_windows(context: &Context) -> Result<()> {
 
 pub(super) fn only_products_are_separable(context: &Context) -> Result<()> {
     let stream = context.device.stream()?;
-    let mut point = Tensor::<f32>::zeros(&stream, [200, 200]);
+    let mut point = Tensor::<f32>::zeros(&stream, [600, 600]);
     point.set(s![100, 100], 1.0);
     let ramp = Tensor::<f32>::arange(&stream, -8..9);
     let bell = (-(ramp.square() + ramp.square().reshape([17, 1])) / 8.1).exp();
