@@ -6,6 +6,10 @@ use super::{Method, spectral};
 use crate::Device;
 use crate::tensor::graph::Untyped;
 
+/// The transform of a longer line takes about as long as this many passes over memory.
+const LONG_LINE: usize = 1 << 14;
+const PASSES_OF_LONG_LINE: f64 = 4.0;
+
 /// What the steps of the methods cost on a device.
 struct Rates {
     /// To read or write a byte.
@@ -40,14 +44,15 @@ impl Rates {
                 least_outputs: 32.0,
             };
         }
+        // These are fitted to `gpu-hl-bench --against-scipy` on an H200.
         let units = f64::from(device.info().compute_units);
         let microsecond = 2e5 * units;
         Self {
-            byte: 10.0,
+            byte: 12.0,
             launch: 4.0 * microsecond,
-            wait: 25.0 * microsecond,
-            check: 0.05 * microsecond,
-            product: 1.8,
+            wait: 40.0 * microsecond,
+            check: 0.035 * microsecond,
+            product: 2.2,
             edge: 0.0,
             butterfly: 2.0,
             least_outputs: 4096.0 * units,
@@ -95,6 +100,10 @@ impl Costs {
         let weight_points: f64 = axes.iter().map(|&axis| lengths[axis] as f64).product();
         let transforms = axes.iter().map(|&axis| {
             let arithmetic = (lengths[axis] as f64).log2() * words * rates.butterfly;
+            let arithmetic = match lengths[axis] > LONG_LINE {
+                true => arithmetic.max(PASSES_OF_LONG_LINE * 2.0 * bytes * rates.byte),
+                false => arithmetic,
+            };
             // The input goes forward and back, and the weights forward.
             2.0 * pass(points, arithmetic) + pass(weight_points, arithmetic)
         });
@@ -116,7 +125,7 @@ impl Costs {
 
     /// Whether separable weights would save so much that the reading hardly counts if they are not.
     pub(super) fn is_worth_reading_weights(&self) -> bool {
-        self.direct.min(self.fft) - self.separable > 4.0 * self.reading_weights
+        self.direct.min(self.fft) - self.separable > 3.0 * self.reading_weights
     }
 }
 

@@ -148,24 +148,77 @@ fn uniform_filter(x: &Untyped, site: Site, sizes: &[i64], boundary: Boundary) ->
         }
         size => {
             let sums = x.along(site, axis as i64, |rows| {
-                box_sums(rows, site, size, boundary)
+                long_box_sums(rows, site, size, boundary)
             })?;
             sums.binary(site, BinaryOp::Div, size)
         }
     })
 }
 
-/// The sum of each window of `size` along `rows`, in a time that does not grow with that.
-///
-/// This is van Herk's method. The rows are cut into blocks of `size`, so a window is the end of one
-/// block and the start of the next. Unlike a running sum it subtracts nothing, so neither a NaN nor
-/// the rounding of a large element reaches beyond its windows.
-fn box_sums(rows: &Untyped, site: Site, size: usize, boundary: Boundary) -> Result<Untyped> {
+/// The sum of each window of `size` along `rows`. Its time and memory do not grow with that, since
+/// what a window has far beyond its row is the same for every output.
+fn long_box_sums(rows: &Untyped, site: Site, size: usize, boundary: Boundary) -> Result<Untyped> {
     let last = rows.rank() - 1;
     let len = rows.row_len();
+    let window = |before: usize, taps: usize| {
+        let reach = Reach {
+            taps,
+            before: before as i64,
+            outputs: len,
+        };
+        Window::along(rows.shape(), last, reach, boundary)
+    };
+    let plus_copies = |sums: Untyped, term: Untyped, copies: usize| match copies {
+        // A product with zero would still pass a NaN on.
+        0 => Ok(sums),
+        _ => sums.binary(
+            site,
+            BinaryOp::Add,
+            &term.binary(site, BinaryOp::Mul, copies)?,
+        ),
+    };
+
+    let before = size / 2;
+    if let Some(period) = boundary.period(len) {
+        let periods = (size - 1) / period;
+        let rest = box_sums(
+            rows,
+            site,
+            &window(before % period, size - periods * period),
+        )?;
+        let one_period = window(0, 1).extend(rows, site, last, period)?;
+        let total = one_period.sum(site, &AxisList::one(-1))?;
+        return plus_copies(rest, total.with_new_axis(site, last)?, periods);
+    }
+
+    let after = size - 1 - before;
+    let near_before = before.min(len);
+    let near_after = after.min(len);
+    let near = box_sums(
+        rows,
+        site,
+        &window(near_before, near_before + 1 + near_after),
+    )?;
+    let framed = window(1, 1).extend(rows, site, last, len + 2)?;
+    let sums = plus_copies(near, framed.part(site, 0..1)?, before - near_before)?;
+    plus_copies(
+        sums,
+        framed.part(site, len + 1..len + 2)?,
+        after - near_after,
+    )
+}
+
+/// The sum of each `window` along `rows`.
+///
+/// This is van Herk's method. The rows are cut into blocks as long as a window, so a window is the
+/// end of one block and the start of the next. Unlike a running sum it subtracts nothing, so
+/// neither a NaN nor the rounding of a large element reaches beyond its windows.
+fn box_sums(rows: &Untyped, site: Site, window: &Window) -> Result<Untyped> {
+    let last = rows.rank() - 1;
+    let len = rows.row_len();
+    let size = window.reaches[last].taps;
     let blocks = len.div_ceil(size);
     let covered = blocks * size;
-    let window = Window::along(rows.shape(), last, Reach::centred(len, size), boundary);
     let extended = window.extend(rows, site, last, covered + size)?;
     let in_blocks = |start: usize| {
         let part = extended.part(site, start..start + covered)?;

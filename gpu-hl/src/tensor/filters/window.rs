@@ -42,14 +42,9 @@ pub(super) struct Weights {
 impl Reach {
     /// For an axis of `extent` that is not filtered.
     pub(super) fn none(extent: usize) -> Self {
-        Self::centred(extent, 1)
-    }
-
-    /// An output for each of `extent` elements, which lies at the tap `taps / 2`.
-    pub(super) fn centred(extent: usize, taps: usize) -> Self {
         Self {
-            taps,
-            before: (taps / 2) as i64,
+            taps: 1,
+            before: 0,
             outputs: extent,
         }
     }

@@ -55,6 +55,11 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("mistakes_in_convolutions", convolutions::mistakes).once(),
     Case::new("gaussian", smoothing::gaussian),
     Case::new("boxes", smoothing::boxes).once(),
+    Case::new(
+        "boxes_longer_than_their_axis",
+        smoothing::boxes_longer_than_their_axis,
+    )
+    .once(),
     Case::new("linear_shifts", smoothing::linear_shifts).once(),
     Case::new(
         "a_wave_is_shifted_without_loss",

@@ -42,6 +42,28 @@ pub(super) fn boxes(context: &Context) -> Result<()> {
     Ok(())
 }
 
+/// No memory could hold a row that is padded for the last of these.
+pub(super) fn boxes_longer_than_their_axis(context: &Context) -> Result<()> {
+    let mut kit = Kit::new(&context.device)?;
+    let values = kit.values(&[1, 5], DType::F32);
+    let x = kit.tensor(&values, DType::F32)?;
+    let threes = Values::from_elem(IxDyn(&[1, 5]), 3.0.into());
+    for boundary in BOUNDARIES {
+        for sizes in [[300, 1], [1, 301], [1, 304]] {
+            let weight = 1.0 / (sizes[0] * sizes[1]) as f64;
+            let weights = Values::from_elem(IxDyn(&sizes), weight.into());
+            let expected = convolve(&values, &weights, Edges::Boundary(boundary), true);
+            near(&x.uniform_filter(sizes, boundary), &expected, 1e-5)
+                .with_context(|| format!("a box of {sizes:?} with {boundary:?}"))?;
+        }
+        if boundary != Boundary::Constant(0.0) {
+            let flat = kit.tensor(&threes, DType::F32)?;
+            near(&flat.uniform_filter(1u64 << 50, boundary), &threes, 1e-5)?;
+        }
+    }
+    Ok(())
+}
+
 pub(super) fn linear_shifts(context: &Context) -> Result<()> {
     let mut kit = Kit::new(&context.device)?;
     let values = kit.values(&[2, 3], DType::F32);
@@ -113,7 +135,6 @@ pub(super) fn mistakes(context: &Context) -> Result<()> {
         ),
         (x.uniform_filter(0, wrap), "1 or more"),
         (x.uniform_filter([3; 3], wrap), "one for each axis"),
-        (x.uniform_filter(usize::MAX, wrap), "too many elements"),
         (x.shift([f64::INFINITY], wrap), "finite"),
         (x.shift([0.5; 3], wrap), "one for each axis"),
         (x.shift_by_fft([f64::NAN]), "finite"),

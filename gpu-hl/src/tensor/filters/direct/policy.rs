@@ -7,6 +7,10 @@ const BLOCK_LENS: [usize; 9] = [1, 2, 3, 5, 7, 9, 13, 17, 33];
 
 const GROUP_LANES: usize = 128;
 
+/// The lanes that may share a segment of a row.
+const SMALL_TEAM: usize = 8;
+const LARGE_TEAM: usize = 32;
+
 /// The lanes that a processor runs side by side, in a kernel of this size.
 const VECTOR_LANES: usize = 8;
 
@@ -35,7 +39,12 @@ impl Tile {
     /// For windows that have so many `taps` along a row.
     pub(super) fn of_rows(target: &Target, bytes: usize, taps: usize, is_filled: bool) -> Self {
         let outputs = if bytes > 8 { 5 } else { 9 };
-        Self::on_gpu(target, outputs, taps, 128 / bytes + 1, is_filled)
+        let mut tile = Self::on_gpu(target, outputs, taps, 128 / bytes + 1, is_filled);
+        // Small teams take the most shared memory, since each has a halo.
+        let team_bytes = tile.team_pitch(SMALL_TEAM) * bytes;
+        let most_teams = (target.max_shared_bytes as usize / team_bytes).max(1);
+        tile.group = tile.group.min(SMALL_TEAM << most_teams.ilog2());
+        tile
     }
 
     pub(super) fn of_processor(target: &Target, bytes: usize) -> Self {
@@ -69,15 +78,18 @@ impl Tile {
         }
     }
 
+    /// The items of shared memory for a team of so many `lanes`. The halo's room is rounded up, so
+    /// that the teams of a subgroup start in different banks.
+    pub(super) fn team_pitch(self, lanes: usize) -> usize {
+        lanes * self.outputs + (self.taps - 1).next_multiple_of(32)
+    }
+
     /// The lanes that share a segment of a row with so many `outputs`.
     pub(super) fn team_lanes(self, outputs: usize) -> usize {
         let padded = |lanes: usize| outputs.next_multiple_of(lanes * self.outputs);
         // A small team loads more halo, and so must save many idle lanes.
-        let lanes = if 4 * padded(8) < 3 * padded(32) {
-            8
-        } else {
-            32
-        };
+        let is_short = 4 * padded(SMALL_TEAM) < 3 * padded(LARGE_TEAM);
+        let lanes = if is_short { SMALL_TEAM } else { LARGE_TEAM };
         lanes.min(self.group)
     }
 }

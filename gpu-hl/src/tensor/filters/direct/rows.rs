@@ -29,8 +29,7 @@ pub(super) fn correlate_rows<U: Integer>(
     let teams = tile.group / team_lanes;
     let segment_len = team_lanes * tile.outputs;
     let loads = (segment_len + tile.taps - 1).div_ceil(team_lanes);
-    // Room for the halo, by which the teams of a subgroup also start in different banks.
-    let pitch = segment_len + (tile.taps - 1).next_multiple_of(32);
+    let pitch = host!(tile.team_pitch(team_lanes));
     let mut staged = Shared::<[Item]>::with_len(teams * pitch);
 
     let team = local_index() / team_lanes;
