@@ -187,7 +187,7 @@ fn named_axes(
     };
     if axes.len() != taps.len() {
         return Err(site.refuse(format_args!(
-            "weights of the shape {taps:?} cannot lie along the axes {axes:?} of the shape {shape:?}"
+            "weights of the shape {taps:?} cannot lie along the axes {axes:?} of {shape:?}"
         )));
     }
     Ok(axes)
