@@ -70,6 +70,7 @@ fn decode(dtype: DType, bytes: &[u8]) -> Number {
     let part = |bytes: &[u8]| match dtype.real() {
         DType::I8 => read::<i8>(bytes).into(),
         DType::I32 => read::<i32>(bytes).into(),
+        DType::I64 => read::<i64>(bytes) as f64,
         DType::F16 => read::<f16>(bytes).into(),
         DType::BF16 => read::<bf16>(bytes).into(),
         DType::F32 => read::<f32>(bytes).into(),

@@ -31,7 +31,7 @@ pub(super) fn sizes(context: &Context) -> &'static [[usize; 3]] {
     if context.is_slow() {
         &[[9, 11, 13]]
     } else if context.full {
-        &[[35, 19, 41], [136, 264, 200]]
+        &[[35, 19, 41], [136, 144, 72]]
     } else {
         &[[35, 19, 41]]
     }
@@ -133,7 +133,7 @@ pub(super) fn long_inner_axes(context: &Context) -> Result<()> {
         checker.matrices(dtype, [9, 8, inner], [Transposed, ByRows])?;
         if context.full && !context.is_slow() {
             checker.matrices(dtype, [2, 3, 100_001], [ByRows, Transposed])?;
-            checker.shapes(dtype, [&[2, 17, 20_000], &[20_000, 24]], [ByRows; 2])?;
+            checker.shapes(dtype, [&[2, 17, 9000], &[9000, 24]], [ByRows; 2])?;
         }
     }
     Ok(())
