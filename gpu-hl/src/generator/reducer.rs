@@ -247,6 +247,16 @@ impl Reduction {
         }
     }
 
+    /// What combining `x` with `y` does to each part of `x`, if it [rounds sums](Self::rounds_sums). So
+    /// many parts are replaced by their terms, and the others have theirs added.
+    pub(super) fn terms(self, b: &mut Builder, x: &[Value], y: &[Value]) -> (usize, Total) {
+        if self.reducer != Reducer::SquaredDeviations {
+            return (0, y.into());
+        }
+        let zero = b.int(b.scalar(x[2]), 0);
+        (2, merge_moments(b, &[x[0], x[1], zero], y))
+    }
+
     pub(super) fn finish(self, b: &mut Builder, total: &[Value]) -> Parts {
         match self.reducer {
             Reducer::CheckedSum => {

@@ -447,7 +447,7 @@ impl<'a> Emitter<'a> {
             .map(|&part| self.b.var("total", part))
             .collect();
         let mut excess = Vec::new();
-        if is_compensated && reduction.adds_floats() {
+        if is_compensated && reduction.rounds_sums() {
             let zero = self.b.int(self.b.scalar(identity[0]), 0);
             excess.extend(identity.iter().map(|_| self.b.var("excess", zero)));
         }
@@ -473,9 +473,13 @@ impl<'a> Emitter<'a> {
                 .for_each(|(&part, value)| self.b.assign(part, value));
             return;
         }
-        for part in 0..total.len() {
+        let (first_sum, terms) = running.reduction.terms(self.b, &before, total);
+        for part in 0..first_sum {
+            self.b.assign(running.total[part], terms[part]);
+        }
+        for part in first_sum..total.len() {
             let excess = self.b.read(running.excess[part]);
-            let (sum, excess) = add_compensated(self.b, before[part], excess, total[part]);
+            let (sum, excess) = add_compensated(self.b, before[part], excess, terms[part]);
             self.b.assign(running.total[part], sum);
             self.b.assign(running.excess[part], excess);
         }
