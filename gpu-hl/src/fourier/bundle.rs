@@ -1,7 +1,8 @@
 //! Lays the teams of a group out.
 //!
 //! A *bundle* is a few adjacent lines whose teams are interleaved, lane by lane. Lanes that are
-//! neighbours then reach neighbours in memory if the lines are columns. A group has one bundle or several.
+//! neighbours then reach neighbours in memory if the lines are columns. A group has one bundle or
+//! several.
 
 use std::ops::RangeInclusive;
 

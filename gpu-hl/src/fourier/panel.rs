@@ -1,9 +1,9 @@
 //! The transform for a processor, which has few registers and large caches.
 //!
 //! A group is one vector of lanes. It keeps a *panel* of adjacent lines in shared memory, and each
-//! lane transforms its own lines there in loops, so all lanes do the same and none waits. The stages
-//! work in place. A forward transform leaves the spectrum with its digits reversed, and an inverse
-//! one starts from that order, so nothing is ever sorted.
+//! lane transforms its own lines there in loops, so all lanes do the same and none waits. The
+//! stages work in place. A forward transform leaves the spectrum with its digits reversed, and an
+//! inverse one starts from that order, so nothing is ever sorted.
 
 use smallvec::SmallVec;
 
@@ -117,8 +117,8 @@ impl Panel {
     }
 }
 
-/// The prime factors of `len`, with fours for pairs of twos. The items of a radix of 8 do not fit the
-/// registers. The largest is last, since the last stage has no twiddle factors.
+/// The prime factors of `len`, with fours for pairs of twos. The items of a radix of 8 do not fit
+/// the registers. The largest is last, since the last stage has no twiddle factors.
 fn radices(len: usize) -> SmallVec<[usize; 8]> {
     let mut radices = SmallVec::<[usize; 8]>::new();
     for prime in small_factors(len).0 {
@@ -355,7 +355,8 @@ impl Lines<'_> {
         for line in (0..depth).map(constant) {
             let [lowest, highest] = [0, len].map(constant);
             if is_inverse {
-                // The lowest frequency and the highest are real, whatever their imaginary parts say.
+                // The lowest frequency and the highest are real, whatever their imaginary parts
+                // say.
                 for end in [lowest, highest] {
                     let [_, mut im] = self.parts::<T>(end, 0, line);
                     im.assign(T::constant(0.0));

@@ -1,8 +1,9 @@
 //! A real signal's transform, from the complex one of its pairs.
 //!
 //! The even items are the real parts of a complex signal of half the length, and the odd ones its
-//! imaginary parts. Mixing each frequency `k` of its transform with the frequency `len - k` parts the
-//! two and joins them as a stage would. Nearly the same mix undoes that. Both double the result.
+//! imaginary parts. Mixing each frequency `k` of its transform with the frequency `len - k` parts
+//! the two and joins them as a stage would. Nearly the same mix undoes that. Both double the
+//! result.
 
 use super::number::{Number, Precision};
 

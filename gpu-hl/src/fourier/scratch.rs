@@ -144,7 +144,8 @@ impl Scratch {
         self.subgroup.map_or_else(lang::barrier, Subgroup::barrier);
     }
 
-    /// The index of a slot, to which [`read`](Self::read) and [`write`](Self::write) add a constant.
+    /// The index of a slot, to which [`read`](Self::read) and [`write`](Self::write) add a
+    /// constant.
     pub(super) fn index(&self, slot: Val<u32>) -> Val<u32> {
         self.start + slot * Val::from(self.width as u32)
     }

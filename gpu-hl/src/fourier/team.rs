@@ -1,9 +1,9 @@
 //! The stages of a transform, as one lane of its team runs them. It is Stockham's algorithm, which
 //! needs no reordering at the end.
 //!
-//! A stage of `radix` has `len / radix` butterflies, and that is also the *stride* between the items
-//! of one. The lanes take the butterflies in turns. If the radices before it have the product `done`,
-//! the line is `len / done` finished transforms of `done` items, and the stage joins them.
+//! A stage of `radix` has `len / radix` butterflies, and that is also the *stride* between the
+//! items of one. The lanes take the butterflies in turns. If the radices before it have the product
+//! `done`, the line is `len / done` finished transforms of `done` items, and the stage joins them.
 
 use super::butterfly::butterfly;
 use super::number::{Number, Precision};
@@ -26,7 +26,8 @@ pub(crate) struct Slot {
     pub base: Val<u32>,
     pub step: usize,
     pub offset: usize,
-    /// Whether it is the lane's own, unless it always is. Otherwise the lane repeats another's work.
+    /// Whether it is the lane's own, unless it always is. Otherwise the lane repeats another's
+    /// work.
     pub is_own: Option<Val<bool>>,
 }
 
@@ -56,8 +57,8 @@ impl Team {
         self.slots(transform, !transform.is_inverse)
     }
 
-    /// For lanes that take turns through the line, which of its turns gives a lane each of its items
-    /// of the signal or of the spectrum.
+    /// For lanes that take turns through the line, which of its turns gives a lane each of its
+    /// items of the signal or of the spectrum.
     pub(crate) fn stripes(&self, is_spectrum: bool) -> Vec<usize> {
         let radix = self.outer_radix(is_spectrum);
         let turns = self.radices.turns(radix);

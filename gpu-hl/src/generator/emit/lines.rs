@@ -1,7 +1,8 @@
 //! A GPU's kernel of a program with Fourier transforms.
 //!
-//! A lane's points are the items that it holds of its team's line. It computes a transform's operand
-//! at each of them, and after the transform it has other points, at which the results are known.
+//! A lane's points are the items that it holds of its team's line. It computes a transform's
+//! operand at each of them, and after the transform it has other points, at which the results are
+//! known.
 
 use super::Emitter;
 use super::address::Linear;

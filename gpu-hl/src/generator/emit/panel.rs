@@ -1,7 +1,7 @@
 //! A processor's kernel of a program with Fourier transforms.
 //!
-//! One loop along the lines fills the group's panel with a transform's operand. After the transform,
-//! another reads the results, makes the stores, and fills in the operand of the next.
+//! One loop along the lines fills the group's panel with a transform's operand. After the
+//! transform, another reads the results, makes the stores, and fills in the operand of the next.
 
 use super::Emitter;
 use super::address::Linear;
@@ -48,8 +48,8 @@ impl Emitter<'_> {
         self.along_lines(&lines, &starts, done, None);
     }
 
-    /// The loop between the transform that is `done` and the `next`. `starts` has a point on each of
-    /// the lane's lines.
+    /// The loop between the transform that is `done` and the `next`. `starts` has a point on each
+    /// of the lane's lines.
     fn along_lines(
         &mut self,
         lines: &Lines<'_>,

@@ -1,7 +1,7 @@
 //! The kernel of a program with a matrix product.
 //!
-//! A group computes one tile of the product, and leaves it in shared memory. Its lanes then go through
-//! that in a loop, and run the rest of the program on runs of adjacent results.
+//! A group computes one tile of the product, and leaves it in shared memory. Its lanes then go
+//! through that in a loop, and run the rest of the program on runs of adjacent results.
 
 use super::Emitter;
 use super::address::Linear;

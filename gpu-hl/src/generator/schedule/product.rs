@@ -16,7 +16,8 @@ impl Schedule {
         self.rows.team = self.group;
         self.reduced.clear();
 
-        // The work after the product takes runs of adjacent results, none of which straddles an edge.
+        // The work after the product takes runs of adjacent results, none of which straddles an
+        // edge.
         let widest = hardware.vector(survey.program.dtype(id).size());
         self.vector = widest.min(1 << survey.extent(1).trailing_zeros());
         self.tiles[1].items = self.vector;

@@ -1,7 +1,7 @@
 //! Copies tiles from a buffer to shared memory in the background, 16 bytes at a time.
 //!
-//! Matrix units wait while a lane starts its copies. So all that the steps of a loop have in common is
-//! worked out before the loop, and a step takes about three instructions for each chunk.
+//! Matrix units wait while a lane starts its copies. So all that the steps of a loop have in common
+//! is worked out before the loop, and a step takes about three instructions for each chunk.
 
 use super::matrix::{Chunks, Matrix};
 use super::memory::Region;
@@ -30,7 +30,8 @@ pub(super) struct Copier {
 }
 
 impl Copier {
-    /// For tiles like `region`, from `origin` on. Nothing if the target or the matrix has no such copies.
+    /// For tiles like `region`, from `origin` on. Nothing if the target or the matrix has no such
+    /// copies.
     pub(super) fn new(
         matrix: &Matrix,
         origin: [Val<usize>; 2],
@@ -71,8 +72,8 @@ impl Copier {
         })
     }
 
-    /// Starts to fill `region` with the tile of `step`, which is the first or starts within the matrix.
-    /// Call it only where it [is possible](Self::is_possible).
+    /// Starts to fill `region` with the tile of `step`, which is the first or starts within the
+    /// matrix. Call it only where it [is possible](Self::is_possible).
     pub(super) fn start(&self, step: Val<u32>, region: &Region) {
         let chunks = Chunks::of(region);
         let mut overlap = self.overlap;
@@ -89,8 +90,8 @@ impl Copier {
         either(ends_on_chunk, &whole_chunks, &any_chunks);
     }
 
-    /// Where the lanes cover whole rows, so that each stays in the column of its `first` chunk, and no
-    /// chunk straddles the matrix's edge.
+    /// Where the lanes cover whole rows, so that each stays in the column of its `first` chunk, and
+    /// no chunk straddles the matrix's edge.
     fn start_whole_chunks(&self, first: Val<u64>, overlap: [Val<u32>; 2], region: &Region) {
         let chunks = Chunks::of(region);
         let lanes = lanes();

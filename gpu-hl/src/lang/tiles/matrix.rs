@@ -64,8 +64,8 @@ fn size(value: usize) -> Val<usize> {
 }
 
 impl Matrix {
-    /// The matrix whose item at `[i, j]` is `items[start + i * strides[0] + j * strides[1]]`. If one
-    /// is beyond the slice, that is a fault and the matrix is empty.
+    /// The matrix whose item at `[i, j]` is `items[start + i * strides[0] + j * strides[1]]`. If
+    /// one is beyond the slice, that is a fault and the matrix is empty.
     #[track_caller]
     pub(crate) fn new(
         items: Node,
@@ -110,8 +110,8 @@ impl Matrix {
         })
     }
 
-    /// Refuses the kernel unless all lanes of a group mean the same tile at `origin`. Each lane moves
-    /// only a part of it.
+    /// Refuses the kernel unless all lanes of a group mean the same tile at `origin`. Each lane
+    /// moves only a part of it.
     #[track_caller]
     pub(super) fn require_common(&self, origin: [Val<usize>; 2]) {
         let (arrays, mut numbers) = self.location();
@@ -161,8 +161,8 @@ impl Matrix {
         self.start + along(0) + along(1)
     }
 
-    /// Calls `reach` with the places of the items of the chunk at `at`, which are one stretch of memory
-    /// where they can be. A place beyond the matrix reads as zero, and is not written.
+    /// Calls `reach` with the places of the items of the chunk at `at`, which are one stretch of
+    /// memory where they can be. A place beyond the matrix reads as zero, and is not written.
     fn reach_chunk(
         &self,
         origin: [Val<usize>; 2],
@@ -214,8 +214,8 @@ impl Matrix {
         Some(ptx::buffer_address(run.base.array) + offset)
     }
 
-    /// Fills `region` with the tile at `origin`, and with zeros beyond the matrix. It goes through the
-    /// lanes' registers, whatever the strides and the alignment.
+    /// Fills `region` with the tile at `origin`, and with zeros beyond the matrix. It goes through
+    /// the lanes' registers, whatever the strides and the alignment.
     pub(super) fn load(&self, origin: [Val<usize>; 2], region: &Region) {
         let overlap = self.overlap(origin, region.layout.shape);
         let chunks = Chunks::of(region);

@@ -1,8 +1,9 @@
 //! Where tiles lie in shared memory.
 //!
 //! All of a kernel's tiles share one array, which is used as a stack. A tile that the user loads
-//! stays for the rest of the kernel, or of the loop over tiles that it is in. What an operation needs only while it runs is given back, so
-//! the result of a product can leave through the memory that its factors came through.
+//! stays for the rest of the kernel, or of the loop over tiles that it is in. What an operation
+//! needs only while it runs is given back, so the result of a product can leave through the memory
+//! that its factors came through.
 
 use super::{WARP, WIDE, lanes, ptx, stored};
 use crate::ir::{Access, Array, Scalar};
@@ -34,8 +35,8 @@ pub(super) struct Layout {
     pub format: Format,
     pub shape: [usize; 2],
     /// Whether it is in blocks of [`SWIZZLE_BYTES`] of each row, whose pieces of 16 bytes are in
-    /// another order in each of 8 rows. Otherwise its rows are padded. Either way a column is spread
-    /// over the banks.
+    /// another order in each of 8 rows. Otherwise its rows are padded. Either way a column is
+    /// spread over the banks.
     pub is_swizzled: bool,
 }
 
@@ -48,7 +49,8 @@ pub(crate) struct Region {
     start: Val<u32>,
 }
 
-/// A place in a [`Region`], in bytes. Places that differ only by the constant share their arithmetic.
+/// A place in a [`Region`], in bytes. Places that differ only by the constant share their
+/// arithmetic.
 #[derive(Clone, Copy)]
 pub(super) struct Place {
     variable: Val<u32>,
@@ -222,8 +224,8 @@ impl Region {
     }
 
     /// # Safety
-    /// So many scalars from `place` on are within the tile. Their bytes are a power of two, of which
-    /// the place is a multiple.
+    /// So many scalars from `place` on are within the tile. Their bytes are a power of two, of
+    /// which the place is a multiple.
     unsafe fn access(&self, place: Place, scalar: Scalar, count: usize) -> Access {
         let bytes = count * scalar.size();
         let index = place.variable / constant(bytes) + constant(place.constant / bytes);

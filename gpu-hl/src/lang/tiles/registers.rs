@@ -1,8 +1,9 @@
 //! Which lane holds which items of a tile.
 //!
-//! It is the layout in which NVIDIA's matrix units keep their sums, and every device uses it. Each 32
-//! lanes hold 16 rows, and the group's rows repeat downwards in *bands*. Four adjacent lanes, a *quad*,
-//! share two of those rows, which are 8 apart. Each holds 2 adjacent items of every 8 columns.
+//! It is the layout in which NVIDIA's matrix units keep their sums, and every device uses it. Each
+//! 32 lanes hold 16 rows, and the group's rows repeat downwards in *bands*. Four adjacent lanes, a
+//! *quad*, share two of those rows, which are 8 apart. Each holds 2 adjacent items of every 8
+//! columns.
 //!
 //! Along an axis with an extent of 1, every lane has the item.
 
@@ -304,7 +305,8 @@ impl Grid {
                 (width == 1).then(|| eq(first_item()[1], constant(0))),
                 &|| {
                     for (pair, items) in own.chunks(2).enumerate() {
-                        // SAFETY: the lane's columns are the tile's, and a pair starts in an even one.
+                        // SAFETY: the lane's columns are the tile's, and a pair starts in an even
+                        // one.
                         unsafe {
                             region.write(region.place(start, [0, column_offset(2 * pair)]), items)
                         };

@@ -113,8 +113,8 @@ impl<T: Real> MatrixTile<T> {
 
     /// What `function` gives for each item.
     ///
-    /// Several lanes hold each item of a single row or column, and each of them calls `function`. So
-    /// here and in the other maps, it should have no effect but its result.
+    /// Several lanes hold each item of a single row or column, and each of them calls `function`.
+    /// So here and in the other maps, it should have no effect but its result.
     pub fn map<U: Real>(&self, mut function: impl FnMut(Val<T>) -> Val<U>) -> MatrixTile<U> {
         self.map_indexed(|_, _, item| function(item))
     }
@@ -157,8 +157,8 @@ impl<T: Real> MatrixTile<T> {
         Self::of(&self.grid().now().transposed())
     }
 
-    /// The tile of one column that has each row's items combined. `combine` must be associative, and
-    /// give the same for either order of its operands.
+    /// The tile of one column that has each row's items combined. `combine` must be associative,
+    /// and give the same for either order of its operands.
     #[track_caller]
     #[must_use]
     pub fn reduce_rows(&self, combine: impl FnMut(Val<T>, Val<T>) -> Val<T>) -> Self {
@@ -183,8 +183,8 @@ impl<T: Real> MatrixTile<T> {
         self.change(&|sums| product::add_product(sums, &left.operand().0, &right.operand().0));
     }
 
-    /// Adds the product of each tile of `left` with the tile of `right` that has its number. This is
-    /// the fastest way through a long inner axis.
+    /// Adds the product of each tile of `left` with the tile of `right` that has its number. This
+    /// is the fastest way through a long inner axis.
     #[track_caller]
     pub fn add_products<U: MatrixItem<Sum = T>>(
         &mut self,

@@ -85,7 +85,8 @@ impl<T: Real> Slice<T> {
     /// slice is a fault.
     ///
     /// Tiles move fastest if the last stride is 1, and each row starts on a multiple of 16 bytes.
-    /// For a matrix that is stored by columns, describe its transpose and take [`t`](MatrixView::t).
+    /// For a matrix that is stored by columns, describe its transpose and take
+    /// [`t`](MatrixView::t).
     #[track_caller]
     pub fn as_strided_matrix(
         &self,
@@ -261,8 +262,8 @@ fn for_each(sequences: &[Sequence], body: &mut dyn FnMut(Val<usize>, &[Loaded]))
         early: &|_, _| {},
         late: &|step, tiles| body.borrow_mut()(step.cast(), tiles),
     };
-    // A tile that the body may write to is not loaded ahead. With two stages, the rest of the memory
-    // is left to the body's own tiles.
+    // A tile that the body may write to is not loaded ahead. With two stages, the rest of the
+    // memory is left to the body's own tiles.
     let count = match sequences.iter().all(Sequence::is_read_only) {
         true => pipeline::room_for_stages(sequences).min(2),
         false => 1,

@@ -59,8 +59,9 @@ pub(crate) fn sum_type(dtype: DType) -> DType {
     }
 }
 
-/// Puts the group's tile of the product in shared memory, as items of `result`. It starts at `origin`,
-/// and sums along `count` items of the inner axis from the one with the number `first` on.
+/// Puts the group's tile of the product in shared memory, as items of `result`. It starts at
+/// `origin`, and sums along `count` items of the inner axis from the one with the number `first`
+/// on.
 pub(crate) fn product_tile(
     factors: &Factors,
     tiling: Tiling,

@@ -41,7 +41,8 @@ pub(super) struct Along {
     pub scale: Scale,
 }
 
-/// `x` is not empty. It is complex, or real for [`Kind::RealForward`], with parts of `f32` or `f64`.
+/// `x` is not empty. It is complex, or real for [`Kind::RealForward`], with parts of `f32` or
+/// `f64`.
 pub(super) fn transform(
     site: Site,
     x: &Untyped,
@@ -106,8 +107,8 @@ impl Along {
         signal.cast(self.site, x.dtype().real())
     }
 
-    /// The real part of `ends` at the frequencies of a real signal of `len` that are their own mirror
-    /// images, and `middle` between them.
+    /// The real part of `ends` at the frequencies of a real signal of `len` that are their own
+    /// mirror images, and `middle` between them.
     fn with_real_ends(self, ends: &Untyped, middle: &Untyped, len: usize) -> Result<Untyped> {
         let site = self.site;
         let frequencies = Untyped::positions_along(ends.graph(), site, ends.shape(), self.axis)?;

@@ -1,8 +1,8 @@
 //! A transform of any length as a convolution with a *chirp*, by Bluestein's algorithm.
 //!
 //! Since `2jk = j² + k² - (k - j)²`, a transform is a product with the chirp `exp(-πi j² / len)`, a
-//! convolution with its conjugate, and that product again. The convolution may be of any length from
-//! `2 * len - 1` up. If one group holds that, the planner makes one pass of all of it.
+//! convolution with its conjugate, and that product again. The convolution may be of any length
+//! from `2 * len - 1` up. If one group holds that, the planner makes one pass of all of it.
 
 use num_complex::Complex;
 
@@ -83,7 +83,8 @@ fn chirp(site: Site, like: &Untyped, len: usize) -> Result<Untyped> {
 
 fn spectrum(site: Site, chirp: &Untyped) -> Result<Untyped> {
     let len = chirp.count();
-    // The conjugate chirp at the distances from `1 - len` to `len - 1`, with the negative ones last.
+    // The conjugate chirp at the distances from `1 - len` to `len - 1`, with the negative ones
+    // last.
     let along = Along {
         site,
         axis: 0,

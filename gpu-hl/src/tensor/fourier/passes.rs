@@ -1,8 +1,8 @@
 //! A transform that is too long for one group, by Cooley and Tukey's "four steps".
 //!
 //! A line of `rows * columns` items is seen as a matrix. Its columns are transformed, each item is
-//! multiplied by a twiddle factor, and its rows are transformed. The transpose of that is the result.
-//! The last three steps are one pass, and the first may be split again.
+//! multiplied by a twiddle factor, and its rows are transformed. The transpose of that is the
+//! result. The last three steps are one pass, and the first may be split again.
 
 use smallvec::{SmallVec, smallvec};
 

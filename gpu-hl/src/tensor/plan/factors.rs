@@ -1,7 +1,7 @@
 //! Where the factors of a product are in memory.
 //!
-//! A product reads each item many times, and copies its tiles without looking at them. So a factor is
-//! always stored first, unless it is a view whose rows or columns can be copied as they lie.
+//! A product reads each item many times, and copies its tiles without looking at them. So a factor
+//! is always stored first, unless it is a view whose rows or columns can be copied as they lie.
 
 use super::Task;
 use crate::generator::layout::{Strides, row_major_strides};

@@ -1,10 +1,11 @@
-//! Decides what is computed in the kernel of a *collective*: a Fourier transform or a matrix product.
+//! Decides what is computed in the kernel of a *collective*: a Fourier transform or a matrix
+//! product.
 //!
 //! Any work can come before a transform, since its kernel asks for the operand at each point. But a
-//! result is known only in the lane that holds it. So the work after a collective stays in its kernel
-//! only while each element of it needs one element of the result, and no two need the same. That goes
-//! for element-wise work, reshapes, rolls and crops, and for one more transform that undoes the first
-//! along the same axis. Whatever else needs the result loads it in a later stage.
+//! result is known only in the lane that holds it. So the work after a collective stays in its
+//! kernel only while each element of it needs one element of the result, and no two need the same.
+//! That goes for element-wise work, reshapes, rolls and crops, and for one more transform that
+//! undoes the first along the same axis. Whatever else needs the result loads it in a later stage.
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;

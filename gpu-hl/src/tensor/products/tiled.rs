@@ -13,11 +13,12 @@ use crate::tensor::manipulation::Region;
 use crate::tensor::operand::HostScalar;
 use crate::{DType, Result};
 
-/// With fewer rows, columns or items along the inner axis, a product is little more than a pass over
-/// memory, and a reduction does it at that speed.
+/// With fewer rows, columns or items along the inner axis, a product is little more than a pass
+/// over memory, and a reduction does it at that speed.
 const MIN_EXTENT: usize = 5;
 
-/// The fewest products of each item for which it pays to copy a factor, so that its rows are aligned.
+/// The fewest products of each item for which it pays to copy a factor, so that its rows are
+/// aligned.
 const MIN_USES_FOR_COPY: usize = 128;
 
 /// The rows, the columns and the extent of the inner axis.
@@ -85,8 +86,8 @@ pub(super) fn product(site: Site, left: &Untyped, right: &Untyped) -> Result<Unt
     sums.cast(site, dtype)
 }
 
-/// The same matrices as a view of ones whose rows start on multiples of 16 bytes, if that pays for so
-/// many `uses` of each item.
+/// The same matrices as a view of ones whose rows start on multiples of 16 bytes, if that pays for
+/// so many `uses` of each item.
 fn aligned(site: Site, factor: &Untyped, uses: usize) -> Result<Untyped> {
     let last = factor.rank() - 1;
     let [rows, columns] = [factor.shape()[last - 1], factor.shape()[last]];

@@ -1,8 +1,8 @@
 //! Chooses the tiles of a product.
 //!
-//! The tuning gives the largest tile, which has the most work for each item that it loads. Smaller ones
-//! waste less at the edges of a matrix, and keep more of the device busy. So does splitting the inner
-//! axis, which costs a second kernel.
+//! The tuning gives the largest tile, which has the most work for each item that it loads. Smaller
+//! ones waste less at the edges of a matrix, and keep more of the device busy. So does splitting
+//! the inner axis, which costs a second kernel.
 
 use crate::lang::tiles::{Tiling, WARP, sum_type};
 use crate::{DType, Stream};
@@ -106,7 +106,8 @@ fn largest(stream: &Stream, engine: &Engine, problem: Problem) -> Tiling {
 
 /// A tile of half the area, unless this is the smallest.
 fn halved(tiling: Tiling, engine: &Engine, problem: Problem) -> Option<Tiling> {
-    // Fewer lanes or columns would not reach Hopper's units, which only a small matrix does without.
+    // Fewer lanes or columns would not reach Hopper's units, which only a small matrix does
+    // without.
     let is_small = problem.rows.max(problem.columns) <= 32;
     let (least_lanes, least_columns) = match engine.family {
         "matmul_hopper" if !is_small => (WARPGROUP, 64),

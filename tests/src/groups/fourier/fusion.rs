@@ -9,7 +9,7 @@ use super::hosts;
 use super::reference::{download, noise, relative_error, upload};
 use crate::groups::profiles::hooks::heard;
 use crate::groups::tensors::dice::Dice;
-use crate::harness::Context;
+use crate::harness::{Context, same};
 
 /// A computation, and the number of kernels that it takes.
 struct Formula {
@@ -142,6 +142,20 @@ pub(super) fn keeps_results(context: &Context) -> Result<()> {
     for formula in &FORMULAS[..count] {
         let outcome = formula.compare_with_unfused(&context.device);
         outcome.context(formula.name)?;
+    }
+    Ok(())
+}
+
+/// Work that a crop drops is not done, although a transform's kernel has its operands at hand.
+pub(super) fn dropped_elements_do_not_fault(_: &Context) -> Result<()> {
+    for device in hosts()? {
+        let stream = device.stream()?;
+        let signal = Tensor::from_slice(&stream, &[1.0f32, 0.0, 0.0, 0.0]);
+        let divisors = Tensor::from_slice(&stream, &[1i32, 2, 3, 0]);
+        let sums = signal.fft(0).real() + (6 / &divisors).cast::<f32>();
+        let kept = sums.at(s![..3]);
+        drop(sums);
+        same(&kept.to_vec()?, &[7.0, 4.0, 3.0])?;
     }
     Ok(())
 }

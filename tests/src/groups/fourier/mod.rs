@@ -42,6 +42,11 @@ pub(crate) const CASES: &[Case] = &[
     Case::new("mistakes", inputs::mistakes).once(),
     Case::new("few_kernels", fusion::few_kernels).once(),
     Case::new("fusion_keeps_results", fusion::keeps_results),
+    Case::new(
+        "dropped_elements_do_not_fault",
+        fusion::dropped_elements_do_not_fault,
+    )
+    .once(),
     Case::new("a_loop_stops_compiling", fusion::a_loop_stops_compiling).once(),
     Case::new("random_programs", programs::on_the_hosts).once(),
     Case::new("random_programs_on_the_device", programs::on_the_device).full(),

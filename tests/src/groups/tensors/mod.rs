@@ -251,7 +251,8 @@ pub(crate) const CASES: &[Case] = &[
         "linalg_beyond_shared_memory",
         linalg::residuals::beyond_shared_memory,
     )
-    .once(),
+    .once()
+    .full(),
     Case::new("linalg_large", linalg::residuals::large).full(),
     Case::new("linalg_hard_matrices", linalg::residuals::hard_matrices).once(),
     Case::new(

@@ -28,8 +28,8 @@ pub(super) enum Source {
     Registers(Grid),
 }
 
-/// A factor in shared memory. Its *outer* axis is the one that the product keeps, and its *depth* the
-/// one that the product sums along.
+/// A factor in shared memory. Its *outer* axis is the one that the product keeps, and its *depth*
+/// the one that the product sums along.
 #[derive(Clone, Copy)]
 struct Side {
     tile: Loaded,
@@ -199,7 +199,8 @@ fn left_words(grid: &Grid, band: usize, step: usize) -> [Node; 4] {
     })
 }
 
-/// The lane's sums of one band and 8 columns, in the order of the matrix units, as rows and columns.
+/// The lane's sums of one band and 8 columns, in the order of the matrix units, as rows and
+/// columns.
 fn block_items(band: usize, block: usize) -> [[usize; 2]; 4] {
     [0, 1, 2, 3].map(|item| [2 * band + item / 2, 2 * block + item % 2])
 }

@@ -70,7 +70,8 @@ impl<'a> Factors<'a> {
         Self { read, run, current }
     }
 
-    /// Those for `step`. With the last of a run it reads the next, so that no product waits for that.
+    /// Those for `step`. With the last of a run it reads the next, so that no product waits for
+    /// that.
     fn at(&mut self, step: usize, steps: usize) -> Vec<Node> {
         let items = self
             .current
@@ -95,8 +96,8 @@ fn along_depth(
 ) -> Vec<Node> {
     let region = &side.tile.region;
     let place = |step: usize| side.place(at, [further[0], further[1] + step]);
-    // SAFETY: the shapes fit, so the lane's rows and columns are the factors'. The count divides the
-    // depth, and where the items start.
+    // SAFETY: the shapes fit, so the lane's rows and columns are the factors'. The count divides
+    // the depth, and where the items start.
     let items = unsafe {
         match side.is_deep {
             true => region.read(place(0), count),
@@ -116,7 +117,8 @@ fn widened(side: &Side, sums: &Grid, items: &[Node]) -> Vec<Node> {
         .collect()
 }
 
-/// For each of the lane's rows, `count` items of the left factor from the depth `start + further` on.
+/// For each of the lane's rows, `count` items of the left factor from the depth `start + further`
+/// on.
 fn rows_of(
     left: &Side,
     sums: &Grid,

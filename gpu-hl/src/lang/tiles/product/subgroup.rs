@@ -1,8 +1,8 @@
 //! A product by the matrix units that one subgroup drives (`mma.sync`).
 //!
-//! An instruction adds to 16 rows and 8 columns, and takes one *step* along the depth. Its factors are
-//! words in registers. Of each row or column, a lane has the words with its number in its quad, and
-//! those four further on.
+//! An instruction adds to 16 rows and 8 columns, and takes one *step* along the depth. Its factors
+//! are words in registers. Of each row or column, a lane has the words with its number in its quad,
+//! and those four further on.
 
 use super::{Left, Side, block_items, is_half, left_words, packed};
 use crate::ir::{Architecture, Scalar};
@@ -112,8 +112,8 @@ fn read_squares(side: &Side, mut at: [Val<u32>; 2], further: [usize; 2]) -> Vec<
         operands: &[side.tile.region.address(side.place(at, further)).node()],
         ..Ptx::default()
     };
-    // SAFETY: the shapes fit, so the squares are within the tile. A product follows, which the whole
-    // group must come to.
+    // SAFETY: the shapes fit, so the squares are within the tile. A product follows, which the
+    // whole group must come to.
     unsafe { load.emit() }
 }
 

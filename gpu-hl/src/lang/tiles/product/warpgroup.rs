@@ -1,8 +1,8 @@
 //! A product by Hopper's matrix units (`wgmma`).
 //!
-//! Four subgroups, a *warpgroup*, drive them together. An instruction adds to 64 rows and all columns,
-//! and takes a step of 16 along the depth. It reads its factors from shared memory by itself, where a
-//! *descriptor* says that they are, and it goes on after the lanes have moved on.
+//! Four subgroups, a *warpgroup*, drive them together. An instruction adds to 64 rows and all
+//! columns, and takes a step of 16 along the depth. It reads its factors from shared memory by
+//! itself, where a *descriptor* says that they are, and it goes on after the lanes have moved on.
 
 use std::fmt::Write;
 
