@@ -30,7 +30,7 @@ impl Peer {
         };
         if problem.kind == Kind::RealInverse {
             // Neither of them normalises.
-            expected = expected / problem.lengths().iter().product::<usize>();
+            expected /= problem.lengths().iter().product::<usize>();
         }
         Ok(Self {
             cufft,
@@ -62,13 +62,13 @@ fn by_definition(problem: &Problem, input: &AnyTensor) -> AnyTensor {
         let entry = |index: usize| {
             let row = index / columns;
             // In half a spectrum, most elements also stand for their conjugates.
-            let is_doubled = rows < len && 2 * row % len != 0;
+            let is_doubled = rows < len && !(2 * row).is_multiple_of(len);
             let weight = if is_doubled { 2.0 } else { 1.0 };
             let angle = turn * (row * (index % columns) % len) as f64 / len as f64;
             Complex::from_polar(weight, angle)
         };
         let matrix = Tensor::from_vec(x.stream(), (0..rows * columns).map(entry).collect());
-        let product = x.tensordot(&matrix.reshape([rows, columns]), axis, 0);
+        let product = x.tensordot(matrix.reshape([rows, columns]), axis, 0);
         x = product.moveaxis(-1, axis);
     }
     x.cast_to(problem.output_type())

@@ -112,6 +112,7 @@ impl Shapes {
 }
 
 fn next_prime(least: usize) -> usize {
-    let is_prime = |number: &usize| (2..=number.isqrt()).all(|factor| number % factor != 0);
+    let is_prime =
+        |number: &usize| (2..=number.isqrt()).all(|factor| !number.is_multiple_of(factor));
     (least..).find(is_prime).expect("primes have no end")
 }

@@ -82,7 +82,7 @@ impl Cublas {
     pub(super) fn result(&self) -> Result<AnyTensor> {
         self.work().sample(1)?;
         let elements = &self.output.memory.tensor;
-        Ok(elements.reshape(&self.problem.output_shape()))
+        Ok(elements.reshape(self.problem.output_shape()))
     }
 
     pub(super) fn work(&self) -> Work<'_> {

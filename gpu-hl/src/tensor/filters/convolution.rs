@@ -187,7 +187,10 @@ fn named_axes(
     };
     if axes.len() != taps.len() {
         return Err(site.refuse(format_args!(
-            "weights of the shape {taps:?} cannot lie along the axes {axes:?} of {shape:?}"
+            "weights of the shape {taps:?} cannot lie along the axes {axes:?} of {shape:?}: they \
+             have {} axes, and not {}",
+            taps.len(),
+            axes.len()
         )));
     }
     Ok(axes)

@@ -92,10 +92,16 @@ fn gaussian_filter(x: &Untyped, site: Site, options: &Gaussian) -> Result<Untype
     let orders = for_each_axis(site, "orders", &options.orders, x.shape())?;
     let truncate = options.truncate;
     for (&sigma, order) in sigmas.iter().zip(&orders) {
-        if !(sigma >= 0.0 && truncate >= 0.0 && sigma * truncate <= MAX_RADIUS) {
+        for (name, number) in [("standard deviation", sigma), ("truncation", truncate)] {
+            if !(0.0..f64::INFINITY).contains(&number) {
+                return Err(site.refuse(format_args!(
+                    "the {name} must be finite and not negative, and is {number:?}"
+                )));
+            }
+        }
+        if sigma * truncate > MAX_RADIUS {
             return Err(site.refuse(format_args!(
-                "the standard deviation {sigma:?} and the truncation {truncate:?} must not be \
-                 negative, and their product must be at most {MAX_RADIUS}"
+                "the radius is {truncate:?} standard deviations of {sigma:?}, and can be at most {MAX_RADIUS}"
             )));
         }
         if !(0..=MAX_ORDER).contains(order) {

@@ -149,8 +149,8 @@ fn schedule(site: Site, shape: &[usize], transform: Transform, fft: &Fft) -> Res
         };
         if len < 1 {
             return Err(site.refuse(format_args!(
-                "the length along axis {axis} of the shape {shape:?} is {len}, and a transform \
-                 needs 1 or more; `Fft::lengths` sets it"
+                "for the shape {shape:?}, the transform's length along axis {axis} is {len}, and it \
+                 must be 1 or more; `Fft::lengths` sets it"
             )));
         }
         passes.push(Pass {
