@@ -1,6 +1,7 @@
 //! Products that sum along axes. A GPU multiplies matrices in tiles. Any other product is a
 //! reduction of two broadcast tensors.
 
+mod complex;
 mod native;
 mod tiled;
 mod tiling;

@@ -1,13 +1,12 @@
 //! A GPU's product of two matrices, or of two stacks of them, in tiles.
 
+use super::complex;
 use super::tiling::{self, Problem};
+use crate::generator::Reducer;
 use crate::generator::layout::{self, Extents};
-use crate::generator::{Function, Reducer};
-use crate::ir::BinaryOp;
 use crate::lang::tiles::{WARP, WIDE, sum_type};
 use crate::tensor::Site;
 use crate::tensor::arguments::AxisList;
-use crate::tensor::element::Class;
 use crate::tensor::graph::{Operation, Source, Untyped};
 use crate::tensor::manipulation::Region;
 use crate::tensor::operand::HostScalar;
@@ -42,7 +41,7 @@ pub(super) fn suits(left: &Untyped, right: &Untyped) -> bool {
 /// For tensors that [suit](suits).
 pub(super) fn product(site: Site, left: &Untyped, right: &Untyped) -> Result<Untyped> {
     if left.dtype().is_complex() {
-        return of_complex(site, left, right);
+        return complex::product(site, left, right);
     }
     let [rows, columns, depth] = extents(left, right).expect("both are matrices");
     let [left_batch, right_batch] = [left, right].map(|own| &own.shape()[..own.rank() - 2]);
@@ -109,20 +108,4 @@ fn aligned(site: Site, factor: &Untyped, uses: usize) -> Result<Untyped> {
     zeros
         .assigned(site, own_columns.clone(), factor)?
         .region(site, own_columns)
-}
-
-/// Four real products. Each of the last two kernels also joins the parts.
-fn of_complex(site: Site, left: &Untyped, right: &Untyped) -> Result<Untyped> {
-    let parts = |factor: &Untyped| -> Result<[Untyped; 2]> {
-        let imaginary = factor.apply(site, Function::Imaginary, Class::Any, &[])?;
-        Ok([factor.cast(site, factor.dtype().real())?, imaginary])
-    };
-    let [left_re, left_im] = parts(left)?;
-    let [right_re, right_im] = parts(right)?;
-    let times = |left: &Untyped, right: &Untyped| product(site, left, right);
-    let re =
-        times(&left_re, &right_re)?.binary(site, BinaryOp::Sub, &times(&left_im, &right_im)?)?;
-    let im =
-        times(&left_re, &right_im)?.binary(site, BinaryOp::Add, &times(&left_im, &right_re)?)?;
-    re.apply(site, Function::FromParts, Class::Any, &[(&im).into()])
 }
