@@ -2,6 +2,6 @@
 
 fn main() {
     let level = std::env::var("OPT_LEVEL").expect("Cargo sets it");
-    println!("cargo::rustc-env=GPU_HL_OPT_LEVEL={level}");
+    println!("cargo::rustc-env=BACKEND_OPT_LEVEL={level}");
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -245,6 +245,7 @@ fn of_two_drivers_for_a_processor_the_exact_one_is_better() {
     };
     assert!(opencl(DeviceKind::Gpu, false) < opencl(DeviceKind::Cpu, true));
     assert!(opencl(DeviceKind::Cpu, true) < opencl(DeviceKind::Cpu, false));
-    // Among equals, the host is listed last.
-    assert!(opencl(DeviceKind::Cpu, false) <= rank(&host));
+    assert!(opencl(DeviceKind::Gpu, false) < rank(&host));
+    let prefers_host = rank(&host) < opencl(DeviceKind::Cpu, true);
+    assert_eq!(prefers_host, backend::host::is_native());
 }

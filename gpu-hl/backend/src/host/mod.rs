@@ -165,7 +165,7 @@ impl Device for HostDevice {
 
     fn multiplies_matrices(&self) -> bool {
         // Unoptimised, `matrixmultiply` is tens of times slower than a kernel.
-        let is_optimised = env!("GPU_HL_OPT_LEVEL") != "0";
+        let is_optimised = env!("BACKEND_OPT_LEVEL") != "0";
         // A device that interprets, or has another's shape, is there to test kernels.
         is_optimised && self.is_native && self.target.is_processor()
     }

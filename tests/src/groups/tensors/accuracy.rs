@@ -117,3 +117,16 @@ pub(super) fn variance_far_from_zero_in_f64(context: &Context) -> Result<()> {
         &[i64::MAX as f64, 0.0],
     )
 }
+
+/// The rows of a slice do not merge into one, so each adds a small term to a large total.
+pub(super) fn variance_of_many_short_rows(context: &Context) -> Result<()> {
+    const ROWS: usize = 100_000;
+
+    let stream = context.device.stream()?;
+    let items = [0.1f32, -0.1, 0.1, -0.1, 9.0].repeat(ROWS);
+    let x = Tensor::from_slice(&stream, &items).reshape([ROWS, 5]);
+    let variance = x.at(s![.., ..4]).var(..).item()?;
+    let error = (variance / (0.1 * 0.1) - 1.0).abs() / f32::EPSILON;
+    ensure!(error <= 8.0, "{variance} is off by {error} epsilons");
+    Ok(())
+}

@@ -139,6 +139,11 @@ pub(crate) const CASES: &[Case] = &[
     ),
     Case::new("variance_far_from_zero", accuracy::variance_far_from_zero),
     Case::new(
+        "variance_of_many_short_rows",
+        accuracy::variance_of_many_short_rows,
+    )
+    .once(),
+    Case::new(
         "variance_far_from_zero_in_f64",
         accuracy::variance_far_from_zero_in_f64,
     ),
