@@ -11,7 +11,8 @@ impl Schedule {
             return false;
         };
         // With fewer lanes than were planned, each holds more rows of the same tile.
-        self.group = hardware.fit_group(product.tiling.lanes).max(WARP);
+        let planned = product.tiling.lanes;
+        self.group = hardware.fit_group(planned).clamp(WARP, planned);
         self.groups_per_unit = Some(product.tiling.resident);
         self.rows.team = self.group;
         self.reduced.clear();

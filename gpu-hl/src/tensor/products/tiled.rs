@@ -32,8 +32,10 @@ fn extents(left: &Untyped, right: &Untyped) -> Option<[usize; 3]> {
 pub(super) fn suits(left: &Untyped, right: &Untyped) -> bool {
     let target = left.graph().stream.device().target();
     let is_large = |extents: [usize; 3]| extents.iter().all(|&extent| extent >= MIN_EXTENT);
+    // A compiled kernel may allow no larger group than one subgroup.
+    let has_lanes = target.subgroup_width.min(target.max_group_size) as usize >= WARP;
     !target.is_processor()
-        && target.max_group_size as usize >= WARP
+        && has_lanes
         && (left.dtype().is_floating() || left.dtype() == DType::I8)
         && extents(left, right).is_some_and(is_large)
 }

@@ -127,6 +127,8 @@ pub(super) fn few_kernels(_: &Context) -> Result<()> {
         let stream = device.stream()?;
         for formula in FORMULAS {
             let name = formula.name;
+            // The first transform of a prime length also makes its table.
+            (formula.build)(&stream).evaluate()?;
             let plan = (formula.build)(&stream).plan()?;
             let launches: usize = plan.kernels().iter().map(|kernel| kernel.launches).sum();
             ensure!(launches == formula.kernels, "{name} has {plan}");

@@ -150,7 +150,10 @@ pub(super) fn sample(context: &Context) -> Result<()> {
 pub(super) fn three_passes(_: &Context) -> Result<()> {
     let pair = Pair::new(&mut Dice(seed()?), 37 * 4116);
     for (device, function) in hosts()?.iter().zip([Forward, Inverse]) {
-        let kernels = check(&device.stream()?, function, &pair, ONE, DType::ComplexF32)?;
+        let stream = device.stream()?;
+        // The first transform also makes the table for the factor 37.
+        check(&stream, function, &pair, ONE, DType::ComplexF32)?;
+        let kernels = check(&stream, function, &pair, ONE, DType::ComplexF32)?;
         ensure!(kernels == 3, "it takes {kernels} kernels");
     }
     Ok(())
