@@ -110,6 +110,10 @@ impl Format {
         matches!(self, Self::Plain(scalar) if scalar.is_integer())
     }
 
+    pub(crate) fn is_half(self) -> bool {
+        matches!(self, Self::F16 | Self::BF16)
+    }
+
     /// `x` as the scalar that it is computed in.
     pub(super) fn widen(self, trace: &mut Trace, x: Node) -> Node {
         match self {

@@ -240,6 +240,10 @@ impl Untyped {
         }
     }
 
+    pub(super) fn conjugate(&self, site: Site) -> Result<Self> {
+        self.apply(site, Function::Conjugate, Class::Any, &[])
+    }
+
     /// An operation of the IR on this and `other`, of any type.
     pub(super) fn binary<'a>(
         &self,

@@ -12,8 +12,8 @@ use super::graph::Untyped;
 use super::operand::{HostScalar, Input};
 use super::{Operand, Site, Tensor, Whole, Wholes};
 use crate::Result;
+use crate::generator::Reducer;
 use crate::generator::layout::{self, Extents};
-use crate::generator::{Function, Reducer};
 
 /// Products. Integers wrap, and 16-bit floats are multiplied and added as `f32`.
 ///
@@ -134,7 +134,7 @@ fn vecdot(left: &Untyped, site: Site, right: Input<'_>, axis: i64) -> Result<Unt
         return Err(mismatch(site, &left, &right));
     }
     if left.dtype().is_complex() {
-        left_last = left_last.apply(site, Function::Conjugate, Class::Any, &[])?;
+        left_last = left_last.conjugate(site)?;
     }
     dot(site, &left_last, &right_last, -1)
 }

@@ -68,7 +68,7 @@ impl<T: Real> Val<T> {
     /// The whole quotient whose remainder is [`rem_euclid`](Self::rem_euclid).
     #[track_caller]
     pub fn div_euclid(self, divisor: Self) -> Self {
-        if matches!(Format::of::<T>(), Format::F16 | Format::BF16) {
+        if Format::of::<T>().is_half() {
             return self.cast::<f32>().div_euclid(divisor.cast()).cast();
         }
         let x = self.get();

@@ -110,13 +110,12 @@ pub(super) fn free_bytes() -> usize {
 impl Layout {
     /// For a tile that may be a factor of a product.
     pub(super) fn of_factor(format: Format, shape: [usize; 2]) -> Self {
-        let is_half = matches!(format, Format::F16 | Format::BF16);
         let has_whole_blocks =
             shape[0].is_multiple_of(8) && (2 * shape[1]).is_multiple_of(SWIZZLE_BYTES);
         Self {
             format,
             shape,
-            is_swizzled: is_half && has_whole_blocks && has_warpgroups(),
+            is_swizzled: format.is_half() && has_whole_blocks && has_warpgroups(),
         }
     }
 

@@ -5,7 +5,6 @@ use super::options::Edges;
 use super::separable::Factors;
 use super::window::{Reach, Weights, Window};
 use super::{Boundary, Convolution, Method, Mode, direct, spectral};
-use crate::generator::Function;
 use crate::generator::layout::Extents;
 use crate::tensor::arguments::{AxisList, resolve_axis};
 use crate::tensor::element::{Class, widened};
@@ -161,7 +160,7 @@ fn prepare_weights(
     let weights = weights.cast(site, computed)?;
     match kind {
         Kind::Convolution => Ok(weights),
-        Kind::Correlation => weights.apply(site, Function::Conjugate, Class::Any, &[]),
+        Kind::Correlation => weights.conjugate(site),
     }
 }
 

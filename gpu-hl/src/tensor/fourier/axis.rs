@@ -11,11 +11,9 @@
 use super::{bluestein, passes};
 pub(super) use crate::fourier::Scale;
 use crate::fourier::{Arrangement, Transform, small_factors};
-use crate::generator::Function;
 use crate::generator::layout::Extents;
 use crate::ir::BinaryOp;
 use crate::tensor::Site;
-use crate::tensor::element::Class;
 use crate::tensor::graph::{Operation, Source, Untyped};
 use crate::tensor::manipulation::Region;
 use crate::tensor::operand::HostScalar;
@@ -180,7 +178,7 @@ impl Along {
     /// The conjugates of `x` for an inverse transform, and otherwise `x`.
     pub(super) fn conjugated_if_inverse(self, x: &Untyped) -> Result<Untyped> {
         match self.is_inverse {
-            true => x.apply(self.site, Function::Conjugate, Class::Any, &[]),
+            true => x.conjugate(self.site),
             false => Ok(x.clone()),
         }
     }

@@ -8,11 +8,9 @@ use num_complex::Complex;
 
 use super::axis::{Along, Scale};
 use crate::fourier::root_of_unity;
-use crate::generator::Function;
 use crate::generator::layout::Extents;
 use crate::ir::BinaryOp;
 use crate::tensor::Site;
-use crate::tensor::element::Class;
 use crate::tensor::graph::{IndexMap, Move, Untyped};
 use crate::tensor::manipulation::Region;
 use crate::{AsViewMut, Buffer, DType, Element, Result, Stream};
@@ -92,7 +90,7 @@ fn spectrum(site: Site, chirp: &Untyped) -> Result<Untyped> {
         scale: Scale::One,
     };
     let padded = padded_len(len);
-    let conjugate = chirp.apply(site, Function::Conjugate, Class::Any, &[])?;
+    let conjugate = chirp.conjugate(site)?;
     let mut backwards = IndexMap::from_start([Move::along(0, -1, len - 1)], 1);
     backwards.starts[0] = len as i64 - 1;
     let mirrored = conjugate.viewed(site, backwards, &[len - 1])?;

@@ -11,11 +11,9 @@ mod transforms;
 pub use self::lengths::{next_fast_len, next_fast_real_len};
 pub use self::options::{Fft, FftAxes, FftNorm};
 pub(super) use self::transforms::Transform;
-use super::element::Class;
 use super::graph::Untyped;
 use super::{ComplexFloating, Floating, RealFloating, Site, Tensor};
 use crate::Result;
-use crate::generator::Function;
 
 /// Fourier transforms with complex results. They take axes, or an [`Fft`] that also has lengths and
 /// a normalisation. A transform of any length takes time in proportion to `n log n`.
@@ -171,11 +169,11 @@ fn along_one_axis(x: &Untyped, site: Site, transform: Transform, fft: &Fft) -> R
 // Conjugating a transform's input and output turns its direction. One of the two is real here.
 
 fn hfft(x: &Untyped, site: Site, fft: Fft) -> Result<Untyped> {
-    let conjugate = x.apply(site, Function::Conjugate, Class::Any, &[])?;
+    let conjugate = x.conjugate(site)?;
     along_one_axis(&conjugate, site, Transform::RealInverse, &fft.turned())
 }
 
 fn ihfft(x: &Untyped, site: Site, fft: Fft) -> Result<Untyped> {
     let spectrum = along_one_axis(x, site, Transform::RealForward, &fft.turned())?;
-    spectrum.apply(site, Function::Conjugate, Class::Any, &[])
+    spectrum.conjugate(site)
 }

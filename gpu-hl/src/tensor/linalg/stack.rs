@@ -2,11 +2,9 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use crate::generator::Function;
 use crate::ir::BinaryOp;
 use crate::lang::dynamic::{DynBuffer, DynView, DynViewMut};
 use crate::tensor::Site;
-use crate::tensor::element::Class;
 use crate::tensor::graph::{Untyped, check_shape};
 use crate::tensor::manipulation::{Region, concat};
 use crate::tensor::operand::{HostScalar, Input};
@@ -184,7 +182,7 @@ impl Stack {
         if !self.dtype().is_complex() {
             return self.with(transposed);
         }
-        self.with(transposed?.apply(self.site, Function::Conjugate, Class::Any, &[]))
+        self.with(transposed?.conjugate(self.site))
     }
 
     pub(super) fn binary<'a>(&self, op: BinaryOp, other: impl Into<Input<'a>>) -> Result<Self> {

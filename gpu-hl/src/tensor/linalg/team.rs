@@ -6,6 +6,7 @@
 
 use super::policy::Policy;
 use crate::lang::expansion::{check_matrix, lt};
+use crate::lang::staged::constant;
 use crate::lang::{Val, broadcast, target};
 use crate::prelude::*;
 
@@ -50,10 +51,6 @@ impl Defect {
 #[track_caller]
 pub(super) fn require(condition: Val<bool>, matrix: Val<usize>, defect: Defect) {
     check_matrix(condition, matrix, defect.text());
-}
-
-fn constant(count: usize) -> Val<u32> {
-    (count as u32).into()
 }
 
 impl Team {

@@ -15,7 +15,7 @@ use super::pipeline::{self, Loaded, Sequence, Stages, Work};
 use super::registers::Grid;
 use crate::ir::Scalar;
 use crate::lang::trace::{self, Node};
-use crate::lang::{Format, Val, refuse};
+use crate::lang::{Val, refuse};
 
 /// A factor of a product.
 #[derive(Clone)]
@@ -117,7 +117,7 @@ pub(super) fn add_product(sums: &Grid, left: &Source, right: &Source) {
         let right = Side::right(right.in_memory());
         let left = match left {
             Source::Registers(grid)
-                if is_half(grid.format) && subgroup::suits(sums, None, &right) =>
+                if grid.format.is_half() && subgroup::suits(sums, None, &right) =>
             {
                 Left::Registers(grid)
             }
@@ -179,10 +179,6 @@ pub(crate) fn add_products(sums: &Grid, left: Sequence, right: Sequence) {
     };
     pipeline::for_each_step(&sequences, Stages { count, lag }, &work);
     warpgroup::finish(sums);
-}
-
-fn is_half(format: Format) -> bool {
-    matches!(format, Format::F16 | Format::BF16)
 }
 
 /// The word that holds some narrow `items`, from its lowest bits up.

@@ -4,7 +4,7 @@
 //! are words in registers. Of each row or column, a lane has the words with its number in its quad,
 //! and those four further on.
 
-use super::{Left, Side, block_items, is_half, left_words, packed};
+use super::{Left, Side, block_items, left_words, packed};
 use crate::ir::{Architecture, Scalar};
 use crate::lang::staged::constant;
 use crate::lang::tiles::ptx::{Ptx, vector};
@@ -29,7 +29,7 @@ pub(super) fn suits(sums: &Grid, left: Option<&Side>, right: &Side) -> bool {
     lang::target().matrix_units
         && right.depth().is_multiple_of(step_depth(format))
         && (format != Format::Plain(Scalar::F32) || allows_tf32)
-        && (!is_half(format) || sums.shape()[1].is_multiple_of(16))
+        && (!format.is_half() || sums.shape()[1].is_multiple_of(16))
 }
 
 pub(super) fn add_product(sums: &Grid, left: Left<'_>, right: &Side) {
@@ -66,7 +66,7 @@ pub(super) fn add_product(sums: &Grid, left: Left<'_>, right: &Side) {
 fn read_left(side: &Side, band: usize, step: usize) -> Vec<Node> {
     let format = side.layout().format;
     let further = [band * band_rows(), step * step_depth(format)];
-    if is_half(format) {
+    if format.is_half() {
         let square = lane() % constant(WARP) / constant(8);
         let first_row = lane() / constant(WARP) * constant(16);
         let at = [
@@ -86,7 +86,7 @@ fn read_left(side: &Side, band: usize, step: usize) -> Vec<Node> {
 fn read_right(side: &Side, block: usize, step: usize) -> Vec<Node> {
     let format = side.layout().format;
     let further = [8 * block, step * step_depth(format)];
-    if is_half(format) {
+    if format.is_half() {
         let square = lane() % constant(WARP) / constant(8);
         let at = [square / constant(2), square % constant(2)].map(|half| half * constant(8));
         return read_squares(side, at, further);
